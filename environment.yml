@@ -1,0 +1,28 @@
+name: oncelog
+channels: [conda-forge]
+dependencies:
+  - gxx_linux-64=14
+  - cmake
+  - ninja
+  - mold
+  - ccache
+  - pkg-config
+  - libgrpc=1.82
+  - libprotobuf=7.35
+  - libabseil=20260526
+  - prometheus-cpp=1.3
+  - catch2=3.16
+  - librdkafka=2.14.1
+  - libboost-headers=1.91
+  - openssl
+  - libcurl
+  - simdjson=4.6
+  - rocksdb=11.8
+  - re2
+  - xxhash
+  - zstd
+  - lz4-c
+  - zlib
+  - libdeflate
+  - yaml-cpp
+  - cli11

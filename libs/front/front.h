@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "config/config.h"
+#include "front/intake.h"
+
+namespace oncelog::front {
+
+// The listeners of access: the tracking API over HTTP and HTTPS, and the gRPC ingest service.
+class Front {
+ public:
+  // Listens before it returns. `intake` must outlive the result.
+  static absl::StatusOr<std::unique_ptr<Front>> Start(const config::Config& config, Intake& intake);
+  virtual ~Front() = default;
+
+  // Takes the new write keys.
+  virtual void Reload(const config::Config& config) = 0;
+  // Stops listening and answers the requests under way, giving up at `deadline`. Calls Accept no more afterwards.
+  virtual void Drain(SteadyTime deadline) = 0;
+};
+
+}  // namespace oncelog::front

@@ -1,0 +1,69 @@
+#include "topology/topology.h"
+
+#include "absl/strings/str_cat.h"
+#include "event/entry.h"
+
+namespace oncelog::topology {
+
+using stream::Keep;
+using stream::Spec;
+
+config::Flow SystemFlow() {
+  return {.name = kSystemFlow,
+          .selection = {.events = {"*"}, .sources = {std::string(event::kVerifySource)}},
+          .partitions = 1};
+}
+
+std::string Pool(int number) { return absl::StrCat("pool.", number); }
+std::string OwnStream(int number) { return absl::StrCat("event.", number); }
+std::string Staged(std::string_view flow) { return absl::StrCat("staged.", flow); }
+std::string Changelog(std::string_view flow) { return absl::StrCat("dedup.", flow); }
+std::string Queue(std::string_view flow) { return absl::StrCat("queue.", flow); }
+
+int PoolOf(std::string_view event_name, int pools) {
+  return static_cast<int>(StableHash(event_name) % static_cast<unsigned>(pools));
+}
+
+std::string RelayTask(std::string_view node) { return absl::StrCat("relay.", node); }
+std::string FanoutTask(int partition) { return absl::StrCat("fanout.", partition); }
+std::string FlowTask(std::string_view flow, int partition) { return absl::StrCat("flow.", flow, ".", partition); }
+std::string FilterTask(std::string_view flow, int partition) { return absl::StrCat("filter.", flow, ".", partition); }
+
+std::string_view FlowOfTask(std::string_view task) {
+  if (!task.starts_with("flow.") && !task.starts_with("filter.")) return {};
+  task.remove_prefix(task.find('.') + 1);
+  return task.substr(0, task.find('.'));
+}
+
+std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
+  std::vector<Spec> specs = {
+      {.name = kIngest, .partitions = fanout.partitions},
+      {.name = kRoutes, .keep = Keep::kLatestPerKey},
+      {.name = kCheckpoints, .partitions = kCheckpointPartitions, .keep = Keep::kLatestPerKey},
+      {.name = kDead, .compress = true},
+      {.name = kSystemPool, .partitions = fanout.partitions},
+  };
+  for (int i = 0; i < fanout.pools; ++i) specs.push_back({.name = Pool(i), .partitions = fanout.partitions});
+  for (int i = 0; i < fanout.own_streams; ++i) specs.push_back({.name = OwnStream(i), .partitions = fanout.partitions});
+  return specs;
+}
+
+std::vector<Spec> FlowStreams(const config::Flow& flow) {
+  return {
+      {.name = Staged(flow.name), .partitions = flow.partitions},
+      {.name = Changelog(flow.name), .partitions = flow.partitions, .keep = Keep::kUntilTrimmed},
+      {.name = Queue(flow.name), .partitions = flow.partitions, .compress = true},
+  };
+}
+
+std::vector<Spec> AllStreams(const config::Config& config) {
+  std::vector<Spec> specs = SharedStreams(config.fanout);
+  std::vector<config::Flow> flows = config.flows;
+  flows.push_back(SystemFlow());
+  for (const config::Flow& flow : flows) {
+    for (Spec& spec : FlowStreams(flow)) specs.push_back(std::move(spec));
+  }
+  return specs;
+}
+
+}  // namespace oncelog::topology

@@ -1,0 +1,47 @@
+// The names and shapes of an install's streams and tasks.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/config.h"
+#include "stream/log.h"
+
+namespace oncelog::topology {
+
+inline const std::string kIngest = "ingest";
+inline const std::string kRoutes = "routes";
+inline const std::string kCheckpoints = "checkpoints";
+inline const std::string kDead = "dead";
+// Beside the pools: the events of `verify`, and what access rejected.
+inline const std::string kSystemPool = "pool.system";
+
+constexpr int kCheckpointPartitions = 4;
+
+// The built-in flow that reads kSystemPool. Every flow and filter process takes part in it.
+inline const std::string kSystemFlow = "_system";
+config::Flow SystemFlow();
+
+std::string Pool(int number);
+std::string OwnStream(int number);
+std::string Staged(std::string_view flow);
+std::string Changelog(std::string_view flow);
+std::string Queue(std::string_view flow);
+
+int PoolOf(std::string_view event_name, int pools);
+
+// A task is one stage working on one partition. Its name is also its writer id and the key of its checkpoint.
+std::string RelayTask(std::string_view node);
+std::string FanoutTask(int partition);
+std::string FlowTask(std::string_view flow, int partition);
+std::string FilterTask(std::string_view flow, int partition);
+// The flow that a flow or filter task belongs to; empty for other tasks.
+std::string_view FlowOfTask(std::string_view task);
+
+// The streams that all flows share, those of one flow, and all that `config` needs, the system flow's included.
+std::vector<stream::Spec> SharedStreams(const config::Fanout& fanout);
+std::vector<stream::Spec> FlowStreams(const config::Flow& flow);
+std::vector<stream::Spec> AllStreams(const config::Config& config);
+
+}  // namespace oncelog::topology

@@ -1,0 +1,4 @@
+find_package(Catch2 3 CONFIG REQUIRED)
+
+oncelog_add_folders(tests)
+oncelog_add_folders(tests/unit)
