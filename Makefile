@@ -1,0 +1,52 @@
+# Each target installs what it needs under .env/. See docs/development.md.
+.PHONY: build build-all run test test-tools lint format bench
+.DELETE_ON_ERROR:
+
+BUILD_TOOLS := .env/build/.installed
+LINT_TOOLS := .env/lint/.installed
+TEST_TOOLS := .env/test/.installed
+SDKS := tests/e2e/sdks/node_modules/.package-lock.json
+
+build: build/build.ninja
+	scripts/in-env ninja -C build oncelog
+
+build-all: build/build.ninja
+	scripts/in-env ninja -C build
+
+run: build
+	@scripts/run-example
+
+test: build-all test-tools
+	scripts/in-test-env python -m harness.with_broker scripts/in-env ctest --test-dir build --output-on-failure -j2
+	scripts/in-test-env pytest $(ARGS)
+
+test-tools: $(TEST_TOOLS) $(SDKS)
+	scripts/install-chromium
+	scripts/in-test-env tests/kafka/classpath.sh >/dev/null
+
+# clang-tidy needs the generated headers.
+lint: build $(LINT_TOOLS) $(TEST_TOOLS) $(SDKS)
+	scripts/in-test-env scripts/lint
+
+format: $(LINT_TOOLS) $(TEST_TOOLS)
+	git ls-files -z '*.cc' '*.h' | xargs -0 .env/lint/bin/clang-format -i
+	scripts/in-test-env ruff format
+
+bench: build $(TEST_TOOLS)
+	scripts/in-test-env python -m bench $(ARGS)
+
+build/build.ninja: | $(BUILD_TOOLS)
+	scripts/in-env cmake --preset release
+
+build build-all: $(BUILD_TOOLS)
+
+$(BUILD_TOOLS): environment.yml
+	scripts/install-env $< $(@D)
+	touch $@
+
+.env/%/.installed: environment-%.yml
+	scripts/install-env $< $(@D)
+	touch $@
+
+$(SDKS): tests/e2e/sdks/package-lock.json | $(TEST_TOOLS)
+	scripts/in-test-env npm ci --prefix $(<D) --ignore-scripts

@@ -1,0 +1,4 @@
+name: oncelog-lint
+channels: [conda-forge]
+dependencies:
+  - clang-tools=22.1

@@ -1,0 +1,22 @@
+name: oncelog-test
+channels: [conda-forge]
+dependencies:
+  - openjdk=17
+  - maven
+  - kafkacat
+  - grpcurl
+  - nodejs=22
+  - python=3.13
+  - pip
+  - pytest
+  - pytest-timeout
+  - python-confluent-kafka
+  - pyyaml
+  - orjson
+  - prometheus_client
+  - ruff
+  - mypy
+  - types-pyyaml
+  - shellcheck
+  - pip:
+      - segment-analytics-python==2.4.0
