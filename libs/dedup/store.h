@@ -49,7 +49,7 @@ class Store {
   };
 
   // Makes the folder if need be. DataLoss if its files are damaged. `files` must outlive the store.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(FileSystem& files, StoreOptions options);
+  static absl::StatusOr<std::unique_ptr<Store>> Open(FileSystem& files, const StoreOptions& options);
   static absl::Status Wipe(FileSystem& files, const Path& folder);
   virtual ~Store() = default;
 
