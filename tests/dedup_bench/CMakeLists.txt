@@ -1,0 +1,2 @@
+add_executable(dedup_bench main.cc)
+target_link_libraries(dedup_bench PRIVATE oncelog_dedup oncelog_support)
