@@ -25,8 +25,6 @@ class Parser final : public boost::beast::http::basic_parser<true> {
 
   // A declared length is only a claim: more room is made as the bytes come.
   static constexpr std::uint64_t kReserveBytesMax = 512 * kKiB;
-  // Lets a SIMD parser read past the body's end without copying it first.
-  static constexpr std::uint64_t kSpareBytes = 64;
 
   void on_request_impl(boost::beast::http::verb, Text method, Text target, int version, ErrorCode&) override {
     request_.method = method;
@@ -37,7 +35,7 @@ class Parser final : public boost::beast::http::basic_parser<true> {
     request_.headers.emplace_back(name, value);
   }
   void on_body_init_impl(const boost::optional<std::uint64_t>& length, ErrorCode&) override {
-    request_.body.reserve(std::min(length.value_or(0), kReserveBytesMax) + kSpareBytes);
+    request_.body.reserve(std::min(length.value_or(0), kReserveBytesMax));
   }
   std::size_t on_body_impl(Text piece, ErrorCode&) override {
     request_.body.append(piece.data(), piece.size());

@@ -1,0 +1,2 @@
+oncelog_library(oncelog_event OpenSSL::SSL CURL::libcurl)
+target_include_directories(oncelog_http SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
