@@ -1,0 +1,1 @@
+oncelog_library(oncelog_http oncelog_rpc oncelog_tracking oncelog_metrics oncelog_ingest_proto PkgConfig::deflate)

@@ -1,0 +1,70 @@
+#include "front/front.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "front/gate.h"
+#include "front/grpc_api.h"
+#include "front/http_api.h"
+
+namespace oncelog::front {
+namespace {
+
+// Half the cores: the disk log, the relay and the kernel need the rest.
+int HttpThreads() { return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, 8); }
+
+class Listeners final : public Front {
+ public:
+  Listeners(const config::Config& config, Proxies proxies, Intake& intake)
+      : gate_(config, std::move(proxies), intake), api_(gate_, config.access.public_host) {}
+
+  absl::Status Listen(const config::Access& access) {
+    if (!access.https.empty() && access.tls.certificate.empty()) {
+      return absl::InvalidArgumentError("access.https needs a certificate and a key in access.tls");
+    }
+    ASSIGN_OR_RETURN(http_, http::Server::Start(HttpOptions(access)));
+    if (!access.grpc.empty()) {
+      ASSIGN_OR_RETURN(grpc_, GrpcApi::Start(access, gate_));
+    }
+    return absl::OkStatus();
+  }
+
+  void Reload(const config::Config& config) override { gate_.sources().Reload(config); }
+
+  void Drain(SteadyTime deadline) override {
+    const std::jthread beside([this, deadline] {
+      if (grpc_) grpc_->Drain(deadline);
+    });
+    http_->Drain(deadline);
+  }
+
+ private:
+  http::ServerOptions HttpOptions(const config::Access& access) {
+    metrics::Gauge& connections = metrics::GetGauge("access_connections", "Open HTTP and HTTPS connections.");
+    http::ServerOptions options{.limits = access.limits,
+                                .threads = HttpThreads(),
+                                .handler = std::bind_front(&HttpApi::Handle, &api_),
+                                .on_response = std::bind_front(&HttpApi::Finish, &api_),
+                                .on_connection = [&connections](int change) { connections.Increment(change); },
+                                .budget = gate_.budget()};
+    if (!access.http.empty()) options.listeners.push_back({.address = access.http});
+    if (!access.https.empty()) options.listeners.push_back({.address = access.https, .tls = access.tls});
+    return options;
+  }
+
+  Gate gate_;
+  HttpApi api_;
+  std::unique_ptr<http::Server> http_;
+  std::unique_ptr<GrpcApi> grpc_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Front>> Front::Start(const config::Config& config, Intake& intake) {
+  ASSIGN_OR_RETURN(Proxies proxies, Proxies::Parse(config.access.trusted_proxies));
+  auto listeners = std::make_unique<Listeners>(config, std::move(proxies), intake);
+  RETURN_IF_ERROR(listeners->Listen(config.access));
+  return listeners;
+}
+
+}  // namespace oncelog::front
