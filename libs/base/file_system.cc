@@ -44,7 +44,8 @@ class PosixFile final : public File {
       if (written < 0) return Failure("write", path_);
       auto done = static_cast<std::size_t>(written);
       for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
-      if (done > 0) left[0] = {.iov_base = static_cast<char*>(left[0].iov_base) + done, .iov_len = left[0].iov_len - done};
+      if (done > 0)
+        left[0] = {.iov_base = static_cast<char*>(left[0].iov_base) + done, .iov_len = left[0].iov_len - done};
     }
     return absl::OkStatus();
   }
@@ -54,7 +55,8 @@ class PosixFile final : public File {
   absl::StatusOr<std::size_t> ReadAt(std::uint64_t offset, std::span<char> buffer) const override {
     std::size_t done = 0;
     while (done < buffer.size()) {
-      const ssize_t count = ::pread(descriptor_, &buffer[done], buffer.size() - done, static_cast<off_t>(offset + done));
+      const ssize_t count =
+          ::pread(descriptor_, &buffer[done], buffer.size() - done, static_cast<off_t>(offset + done));
       if (count == 0) break;
       if (count < 0 && errno != EINTR) return Failure("read", path_);
       if (count > 0) done += static_cast<std::size_t>(count);

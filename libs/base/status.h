@@ -19,18 +19,18 @@ absl::Status While(std::string_view action, const absl::Status& status);
 #define ONCELOG_JOIN_INNER(a, b) a##b
 #define ONCELOG_JOIN(a, b) ONCELOG_JOIN_INNER(a, b)
 
-#define RETURN_IF_ERROR(expression)                                       \
-  do {                                                                    \
-    if (absl::Status failure = (expression); !failure.ok()) [[unlikely]] { \
-      return failure;                                                     \
-    }                                                                     \
+#define RETURN_IF_ERROR(expression)                                                          \
+  do {                                                                                       \
+    if (absl::Status status_to_return = (expression); !status_to_return.ok()) [[unlikely]] { \
+      return status_to_return;                                                               \
+    }                                                                                        \
   } while (false)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define ASSIGN_OR_RETURN(target, expression)                 \
-  auto ONCELOG_JOIN(result_, __LINE__) = (expression);       \
-  if (!ONCELOG_JOIN(result_, __LINE__).ok()) [[unlikely]] {  \
+#define ASSIGN_OR_RETURN(target, expression)                    \
+  auto ONCELOG_JOIN(result_, __LINE__) = (expression);          \
+  if (!ONCELOG_JOIN(result_, __LINE__).ok()) [[unlikely]] {     \
     return std::move(ONCELOG_JOIN(result_, __LINE__)).status(); \
-  }                                                          \
+  }                                                             \
   target = *std::move(ONCELOG_JOIN(result_, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)

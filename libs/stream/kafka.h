@@ -23,6 +23,9 @@ absl::Status CheckKafkaSetting(const std::string& name, const std::string& value
 // The settings that the topic of `spec` needs when it has that many replicas.
 std::map<std::string, std::string> TopicSettings(const Spec& spec, const KafkaOptions& options, int replicas);
 
+// The partition that Java clients choose for this key.
+int PartitionOfKey(std::string_view key, int partitions);
+
 // Does not wait for a broker.
 absl::StatusOr<std::unique_ptr<Log>> OpenKafka(KafkaOptions options);
 

@@ -1,1 +1,1 @@
-oncelog_library(oncelog_event)
+oncelog_library(oncelog_event oncelog_stream)

@@ -40,6 +40,7 @@ std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
       {.name = kIngest, .partitions = fanout.partitions},
       {.name = kRoutes, .keep = Keep::kLatestPerKey},
       {.name = kCheckpoints, .partitions = kCheckpointPartitions, .keep = Keep::kLatestPerKey},
+      {.name = kLedger, .compress = true},
       {.name = kDead, .compress = true},
       {.name = kSystemPool, .partitions = fanout.partitions},
   };

@@ -13,6 +13,7 @@ namespace oncelog::topology {
 inline const std::string kIngest = "ingest";
 inline const std::string kRoutes = "routes";
 inline const std::string kCheckpoints = "checkpoints";
+inline const std::string kLedger = "ledger";
 inline const std::string kDead = "dead";
 // Beside the pools: the events of `verify`, and what access rejected.
 inline const std::string kSystemPool = "pool.system";

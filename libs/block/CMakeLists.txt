@@ -1,0 +1,1 @@
+oncelog_library(oncelog_event oncelog_storage_proto PkgConfig::zstd)

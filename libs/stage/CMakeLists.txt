@@ -1,0 +1,1 @@
+oncelog_library(oncelog_block oncelog_stream oncelog_topology oncelog_metrics)

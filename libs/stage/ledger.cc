@@ -1,0 +1,39 @@
+#include "stage/ledger.h"
+
+namespace oncelog::stage {
+
+Ledger::Ledger(Lines& lines) : lines_(lines) {
+  for (v1::LedgerLine& line : lines_) Index(line);
+}
+
+void Ledger::Index(v1::LedgerLine& line) { index_[{line.term(), line.stream(), line.source(), line.minute()}] = &line; }
+
+void Ledger::Book(Term term, std::string_view stream, std::string_view source, std::int64_t minute,
+                  event::Tally tally) {
+  if (tally.count == 0) return;
+  counts_[term] += tally.count;
+  if (const auto found = index_.find({term, stream, source, minute}); found != index_.end()) {
+    block::SetTally(*found->second, tally += block::TallyOf(*found->second));
+    return;
+  }
+  v1::LedgerLine& line = *lines_.Add();
+  line.set_term(term);
+  line.set_stream(stream);
+  line.set_source(source);
+  line.set_minute(minute);
+  block::SetTally(line, tally);
+  Index(line);
+}
+
+void Ledger::BookFrame(Term term, std::string_view stream, const v1::Frame& frame) {
+  for (const v1::Group& group : frame.groups()) {
+    if (!group.masked()) Book(term, stream, group.source(), group.minute(), block::TallyOf(group));
+  }
+}
+
+Lines Ledger::TakeLines() {
+  index_.clear();
+  return std::exchange(lines_, {});
+}
+
+}  // namespace oncelog::stage

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "stage/stage.h"
+#include "stage/worker.h"
+
+namespace oncelog::stage {
+
+struct TaskSpec {
+  std::string name;
+  MakeStage make_stage;
+  // The relay sets the pace of commits and watermarks; later stages only follow, and so add little delay.
+  bool sets_pace = false;
+  // Streams to create and check before the first start.
+  std::vector<stream::Spec> streams;
+};
+
+// Runs a task on a thread of its own: one Loop after another, each from the last checkpoint.
+std::unique_ptr<Worker> RunTask(const runtime::Context& context, TaskSpec spec);
+
+}  // namespace oncelog::stage

@@ -1,0 +1,1 @@
+oncelog_library(oncelog_base PkgConfig::rdkafka PkgConfig::lz4 RocksDB::rocksdb-shared)

@@ -1,0 +1,82 @@
+#include "stream/embedded_expiry.h"
+
+#include <algorithm>
+
+#include "stream/embedded_chunk.h"
+
+namespace oncelog::stream::embedded {
+namespace {
+
+struct Candidate {
+  std::shared_ptr<PartitionState> partition;
+  Extent extent;
+  std::int64_t first_unread;
+};
+
+std::vector<Candidate> ListCandidates(State& state) {
+  const std::scoped_lock lock(state.write_mutex);
+  std::map<Partition, std::int64_t> first_unread;
+  for (const auto& [writer, positions] : state.unread) {
+    if (!state.options.is_configured(writer)) continue;
+    for (const auto& [partition, next] : positions) {
+      std::int64_t& first = first_unread.try_emplace(partition, ChunkOf(next)).first->second;
+      first = std::min(first, ChunkOf(next));
+    }
+  }
+  std::vector<Candidate> candidates;
+  for (const auto& [name, partition] : state.partitions) {
+    if (partition->spec.keep != Keep::kForRetention) continue;
+    candidates.push_back({.partition = partition,
+                          .extent = partition->extent,
+                          .first_unread = first_unread.try_emplace(name, partition->extent.end).first->second});
+  }
+  return candidates;
+}
+
+// Chunks that may go all come before those that may not, so a binary search finds the border.
+absl::StatusOr<std::int64_t> FirstToKeep(State& state, const Candidate& candidate) {
+  std::int64_t low = candidate.extent.oldest;
+  std::int64_t high = candidate.extent.end;
+  // The oldest is tried first: most of the time even that one stays.
+  for (std::int64_t probe = low; low < high; probe = low + ((high - low) / 2)) {
+    ASSIGN_OR_RETURN(const std::string chunk, GetChunk(*state.store, *candidate.partition, probe));
+    ASSIGN_OR_RETURN(const ChunkStamp stamp, StampOf(chunk));
+    const bool old = state.Uptime() - Duration(stamp.uptime_us) > state.options.retention;
+    const bool past_cap = candidate.extent.bytes_written - stamp.bytes_before > state.options.unread_cap_bytes;
+    if (old && (probe < candidate.first_unread || past_cap)) {
+      low = probe + 1;
+    } else {
+      high = probe;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+absl::Status TrimChunks(State& state, PartitionState& partition, std::int64_t number) {
+  std::vector<Change> changes;
+  {
+    const std::scoped_lock turn(state.write_mutex);
+    Extent extent = partition.extent;
+    number = std::min(number, extent.end);
+    if (partition.removed || number <= extent.oldest) return absl::OkStatus();
+    changes.push_back(DeleteChunks(partition, extent.oldest, number));
+    extent.oldest = number;
+    changes.push_back(PutExtent(partition.partition, extent));
+    RETURN_IF_ERROR(state.Write(changes));
+    const std::scoped_lock lock(state.mutex);
+    partition.extent = extent;
+  }
+  return state.store->Reclaim(changes.front());
+}
+
+absl::Status ExpireChunks(State& state) {
+  for (const Candidate& candidate : ListCandidates(state)) {
+    ASSIGN_OR_RETURN(const std::int64_t first, FirstToKeep(state, candidate));
+    RETURN_IF_ERROR(TrimChunks(state, *candidate.partition, first));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oncelog::stream::embedded

@@ -1,0 +1,37 @@
+// RocksDB as the embedded log uses it: three tables, atomic synced writes. Private to this library. Thread-safe.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+
+namespace oncelog::stream::embedded {
+
+// Chunks with different lifetimes lie apart, so that whole files fall free.
+enum class Table : std::uint8_t { kMeta, kTimedChunks, kTrimmedChunks };
+
+struct Change {
+  enum class Kind : std::uint8_t { kPut, kDelete, kDeleteUpTo };
+  Kind kind = Kind::kPut;
+  Table table = Table::kMeta;
+  std::string key;
+  std::string value;  // For kDeleteUpTo, the key at which deleting stops.
+};
+
+class Store {
+ public:
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const Path& folder, bool read_only);
+  virtual ~Store() = default;
+
+  virtual absl::Status Write(const std::vector<Change>& changes) = 0;
+  virtual absl::StatusOr<std::string> Get(Table table, std::string_view key) = 0;
+  // Visits the keys of kMeta in order.
+  virtual absl::Status ScanMeta(const std::function<absl::Status(std::string_view, std::string_view)>& visit) = 0;
+  // Gives the disk space of a kDeleteUpTo back.
+  virtual absl::Status Reclaim(const Change& deletion) = 0;
+};
+
+}  // namespace oncelog::stream::embedded

@@ -1,0 +1,97 @@
+#include "stream/kafka.h"
+
+#include <mutex>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "stream/kafka_admin.h"
+#include "stream/kafka_topics.h"
+
+namespace oncelog::stream {
+namespace {
+
+class KafkaLog final : public Log {
+ public:
+  KafkaLog(KafkaOptions options, kafka::Client admin) : options_(std::move(options)), admin_(std::move(admin)) {}
+
+  absl::Status Ensure(std::span<const Spec> specs) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      for (const Spec& spec : specs) compresses_[spec.name] = spec.compress;
+    }
+    return kafka::EnsureTopics(Admin(), options_, specs);
+  }
+
+  absl::Status Remove(const std::string& stream) override { return kafka::DeleteTopic(Admin(), TopicOf(stream)); }
+
+  absl::StatusOr<int> CountPartitions(const std::string& stream) override {
+    ASSIGN_OR_RETURN(const kafka::Cluster cluster, kafka::DescribeCluster(Admin()));
+    const auto found = cluster.topics.find(TopicOf(stream));
+    if (found == cluster.topics.end()) return absl::NotFoundError(absl::StrCat("there is no topic ", TopicOf(stream)));
+    return found->second.partitions;
+  }
+
+  absl::StatusOr<Bounds> GetBounds(const Partition& partition) override {
+    const std::string topic = TopicOf(partition.stream);
+    std::int64_t oldest = 0;
+    std::int64_t end = 0;
+    // A new topic, or one whose leader has just moved, refuses for a moment.
+    for (int tries = 1;; ++tries) {
+      const auto code = rd_kafka_query_watermark_offsets(Admin(), topic.c_str(), partition.index, &oldest, &end,
+                                                         kafka::kRequestTimeoutMs);
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return Bounds{.oldest = Offset{oldest}, .end = Offset{end}};
+      if (code != RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || tries == 30) {
+        return While(absl::StrCat("cannot find the end of ", topic, "/", partition.index), kafka::ToStatus(code));
+      }
+      std::this_thread::sleep_for(100ms);
+    }
+  }
+
+  absl::Status Trim(const Partition& partition, Offset before) override {
+    const std::string topic = TopicOf(partition.stream);
+    return While("cannot trim " + topic, kafka::DeleteRecords(Admin(), topic, partition.index, before));
+  }
+
+  absl::StatusOr<std::unique_ptr<Writer>> OpenWriter(const std::string& id) override {
+    return kafka::OpenWriter(options_, id, [this](const std::string& stream) {
+      const std::scoped_lock lock(mutex_);
+      return compresses_[stream];
+    });
+  }
+
+  absl::StatusOr<std::unique_ptr<Reader>> OpenReader() override { return kafka::OpenReader(options_); }
+
+  absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& group, const std::string& stream,
+                                                   OnAssignment on_assignment) override {
+    return kafka::Join(options_, group, stream, std::move(on_assignment));
+  }
+
+ private:
+  std::string TopicOf(const std::string& stream) const { return kafka::Prefixed(options_, stream); }
+
+  rd_kafka_t* Admin() {
+    rd_kafka_poll(admin_.get(), 0);  // Connection errors would pile up unread.
+    return admin_.get();
+  }
+
+  const KafkaOptions options_;
+  kafka::Client admin_;
+  std::mutex mutex_;
+  std::map<std::string, bool> compresses_;
+};
+
+}  // namespace
+
+int PartitionOfKey(std::string_view key, int partitions) {
+  return rd_kafka_msg_partitioner_murmur2(nullptr, key.data(), key.size(), partitions, nullptr, nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<Log>> OpenKafka(KafkaOptions options) {
+  // Under read_committed, a partition's end would stop at the first open transaction, below records committed since.
+  ASSIGN_OR_RETURN(
+      kafka::Client admin,
+      kafka::MakeClient(options, {.type = RD_KAFKA_CONSUMER, .required = {{"isolation.level", "read_uncommitted"}}}));
+  return std::make_unique<KafkaLog>(std::move(options), std::move(admin));
+}
+
+}  // namespace oncelog::stream

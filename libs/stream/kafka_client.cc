@@ -1,0 +1,118 @@
+#include "stream/kafka_client.h"
+
+#include <syslog.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "base/logging.h"
+
+namespace oncelog::stream {
+namespace {
+
+using Conf = kafka::Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
+
+constexpr auto kReservedSettings = std::to_array<std::string_view>({
+    "acks",
+    "request.required.acks",
+    "allow.auto.create.topics",
+    "auto.commit.enable",
+    "auto.offset.reset",
+    "check.crcs",
+    "enable.auto.commit",
+    "enable.idempotence",
+    "enable.partition.eof",
+    "group.id",
+    "group.instance.id",
+    "group.protocol",
+    "isolation.level",
+    "message.max.bytes",
+    "partition.assignment.strategy",
+    "transactional.id",
+});
+
+absl::Status Set(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
+  std::array<char, 512> problem{};
+  if (rd_kafka_conf_set(conf, name.c_str(), value.c_str(), problem.data(), problem.size()) == RD_KAFKA_CONF_OK) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(problem.data());
+}
+
+void LogLine(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
+  // One set of settings serves producers and consumers, and each would list those meant for the other.
+  if (std::string_view(facility) == "CONFWARN") return;
+  (level <= LOG_WARNING ? logging::Warn : logging::Info)("kafka client", {{"facility", facility}, {"detail", text}});
+}
+
+}  // namespace
+
+absl::Status CheckKafkaSetting(const std::string& name, const std::string& value) {
+  const std::string_view bare = std::string_view(name).substr(name.starts_with("topic.") ? 6 : 0);
+  if (std::ranges::contains(kReservedSettings, bare)) {
+    return absl::InvalidArgumentError(absl::StrCat(name, " cannot be set: exactly-once delivery depends on it"));
+  }
+  return Set(Conf(rd_kafka_conf_new()).get(), name, value);
+}
+
+namespace kafka {
+
+absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole& role) {
+  const Settings common = {
+      {"client.id", "oncelog"},
+      {"log_level", "4"},
+      {"allow.auto.create.topics", "false"},
+      {"enable.metrics.push", "false"},
+      {"message.max.bytes", absl::StrCat(kMessageBytesMax)},
+      {"reconnect.backoff.max.ms", "2000"},
+      {"retry.backoff.ms", "10"},
+      {"socket.keepalive.enable", "true"},
+      {"socket.nagle.disable", "true"},
+      {"socket.timeout.ms", "9000"},
+  };
+  Conf conf(rd_kafka_conf_new());
+  for (const Settings* settings : {&common, &role.tuning, &options.client, &role.required}) {
+    for (const auto& [name, value] : *settings) RETURN_IF_ERROR(Set(conf.get(), name, value));
+  }
+  rd_kafka_conf_set_log_cb(conf.get(), LogLine);
+  role.add_callbacks(conf.get());
+  std::array<char, 512> problem{};
+  Client client(rd_kafka_new(role.type, conf.get(), problem.data(), problem.size()));
+  if (!client) return absl::InvalidArgumentError(absl::StrCat("kafka.client: ", problem.data()));
+  std::ignore = conf.release();  // The client owns it now.
+  return client;
+}
+
+std::string Prefixed(const KafkaOptions& options, std::string_view name) {
+  return absl::StrCat(options.topic_prefix, ".", name);
+}
+
+absl::Status ToStatus(rd_kafka_resp_err_t code, std::string_view detail) {
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return absl::OkStatus();
+  const std::string_view message = detail.empty() ? rd_kafka_err2str(code) : detail;
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__FENCED:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
+      return absl::AbortedError(message);
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR__LOG_TRUNCATION:
+    case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
+      return absl::OutOfRangeError(message);
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+      return absl::NotFoundError(message);
+    default:
+      return absl::UnavailableError(message);
+  }
+}
+
+absl::Status ToStatus(rd_kafka_error_t* error) {
+  const Owned<rd_kafka_error_t, rd_kafka_error_destroy> owned(error);
+  return owned ? ToStatus(rd_kafka_error_code(error), rd_kafka_error_string(error)) : absl::OkStatus();
+}
+
+}  // namespace kafka
+}  // namespace oncelog::stream

@@ -1,0 +1,116 @@
+#include "wal/segments.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace oncelog::wal {
+namespace {
+
+constexpr std::string_view kExtension = "wal1";  // The digit is the format version.
+
+}  // namespace
+
+absl::Status Segments::Load() {
+  ASSIGN_OR_RETURN(const auto names, files_.List(folder_));
+  for (const std::string& name : names) {
+    const std::vector<std::string_view> parts = absl::StrSplit(name, '.');
+    Segment segment{.inherited = true};
+    if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &segment.number) ||
+        !absl::SimpleHexAtoi(parts[1], &segment.id) || !parts[2].starts_with("wal")) {
+      continue;
+    }
+    if (parts[2] != kExtension) {
+      return absl::UnimplementedError(absl::StrCat((folder_ / name).native(), " was written by a newer oncelog"));
+    }
+    ASSIGN_OR_RETURN(const auto file, files_.Open(folder_ / name));
+    ASSIGN_OR_RETURN(segment.bytes, file->Size());
+    unshipped_bytes_ += segment.bytes;
+    last_number_ = std::max(last_number_, segment.number);
+    list_.push_back(segment);
+  }
+  std::ranges::sort(list_, {}, [](const Segment& segment) { return std::pair(segment.number, segment.id); });
+  // Cursors order segments by number, and files copied in from a backup may share one.
+  const auto twin = std::ranges::adjacent_find(list_, {}, &Segment::number);
+  if (twin == list_.end()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(PathOf(*twin).native(), " shares its number with another segment; renumber one of them"));
+}
+
+Path Segments::PathOf(const Segment& segment) const {
+  return folder_ / absl::StrCat(absl::Dec(segment.number, absl::kZeroPad10), ".",
+                                absl::Hex(segment.id, absl::kZeroPad16), ".", kExtension);
+}
+
+absl::StatusOr<std::unique_ptr<File>> Segments::Add(std::uint64_t id) {
+  const Segment segment{.number = ++last_number_, .id = id, .open = true};
+  ASSIGN_OR_RETURN(auto file, files_.Create(PathOf(segment)));
+  {
+    const std::scoped_lock lock(mutex_);
+    list_.push_back(segment);
+  }
+  RETURN_IF_ERROR(files_.SyncFolder(folder_));
+  return file;
+}
+
+void Segments::GrowLast(std::uint64_t bytes) {
+  {
+    const std::scoped_lock lock(mutex_);
+    unshipped_bytes_ += bytes - list_.back().bytes;
+    list_.back().bytes = bytes;
+  }
+  grown_.notify_all();
+}
+
+void Segments::CloseLast() {
+  const std::scoped_lock lock(mutex_);
+  if (list_.empty() || !list_.back().open) return;
+  list_.back().open = false;
+  // A full disk would otherwise leave a file behind for each refused request.
+  if (list_.back().bytes == 0 && files_.Remove(PathOf(list_.back())).ok()) list_.pop_back();
+}
+
+std::optional<Segment> Segments::Find(std::uint64_t id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(list_, id, &Segment::id);
+  return found == list_.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<Segment> Segments::NextReadable(std::uint64_t number, std::uint64_t offset, Duration wait) const {
+  std::optional<Segment> next;
+  const auto find = [&] {
+    const auto found = std::ranges::find_if(list_, [&](const Segment& segment) {
+      return segment.number >= number && segment.bytes > (segment.number == number ? offset : 0);
+    });
+    if (found != list_.end()) next = *found;
+    return next.has_value();
+  };
+  std::unique_lock lock(mutex_);
+  if (!find() && wait > 0us) grown_.wait_for(lock, wait, find);
+  return next;
+}
+
+absl::Status Segments::Release(Position shipped) {
+  std::vector<Segment> freed;
+  {
+    const std::scoped_lock lock(mutex_);
+    auto keep = std::ranges::find(list_, shipped.segment, &Segment::id);
+    if (keep == list_.end()) return absl::OkStatus();
+    std::uint64_t unshipped = 0;
+    for (auto later = keep; later != list_.end(); ++later) unshipped += later->bytes;
+    unshipped_bytes_ = unshipped - std::min(shipped.offset, keep->bytes);
+    if (!keep->open && shipped.offset >= keep->bytes) ++keep;
+    freed.assign(list_.begin(), keep);
+    list_.erase(list_.begin(), keep);
+  }
+  // Oldest first, each durably: a reader whose segment is gone starts at the oldest, and must find only later ones.
+  for (const Segment& segment : freed) {
+    RETURN_IF_ERROR(files_.Remove(PathOf(segment)));
+    RETURN_IF_ERROR(files_.SyncFolder(folder_));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace oncelog::wal

@@ -1,0 +1,1 @@
+oncelog_library(oncelog_stage oncelog_wal oncelog_front)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "front/intake.h"
+#include "metrics/health.h"
+#include "wal/disk_log.h"
+
+namespace oncelog::access {
+
+// One record of the disk log: the entries of one request.
+struct Request {
+  // Every event received before this time lies earlier in the log.
+  WallTime watermark;
+  std::string_view entries;
+
+  // Dies on anything else: the record has passed its checksum.
+  static Request Parse(std::string_view payload);
+};
+
+// Stamps requests with their time and appends them to the disk log.
+class DiskIntake final : public front::Intake {
+ public:
+  DiskIntake(wal::DiskLog& log, const Clock& clock, metrics::Health& health);
+
+  void Accept(Encode encode, Done done) override;
+  // Every event received before this time is in the log now, or never will be.
+  WallTime Watermark() const;
+  // Waits for the answers to all that was accepted.
+  void AwaitIdle() const;
+
+ private:
+  using Ticket = std::multiset<WallTime>::iterator;
+
+  void Return(Ticket ticket);
+
+  wal::DiskLog& log_;
+  const Clock& clock_;
+  metrics::Health::Probe probe_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable idle_;
+  std::multiset<WallTime> under_way_;
+};
+
+}  // namespace oncelog::access

@@ -1,0 +1,79 @@
+#include "access/service.h"
+
+#include "access/disk_intake.h"
+#include "access/relay.h"
+#include "base/logging.h"
+#include "base/sleep.h"
+#include "front/front.h"
+#include "metrics/metrics.h"
+#include "stage/task_runner.h"
+#include "topology/topology.h"
+
+namespace oncelog::access {
+namespace {
+
+class AccessService final : public runtime::Service {
+ public:
+  AccessService(const runtime::Context& context, std::unique_ptr<wal::DiskLog> log)
+      : context_(context), log_(std::move(log)), intake_(*log_, context.clock, context.health) {}
+  AccessService(const AccessService&) = delete;
+  AccessService& operator=(const AccessService&) = delete;
+  ~AccessService() override { Stop(SteadyTime()); }
+
+  absl::Status Start() {
+    ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_));
+    const auto make_relay = [this] {
+      return MakeRelay(context_.config, *log_, [this] { return intake_.Watermark(); });
+    };
+    relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
+                                       .make_stage = make_relay,
+                                       .sets_pace = true,
+                                       .streams = topology::SharedStreams(context_.config.fanout)});
+    gauge_ = std::jthread([this](const std::stop_token& stop) { KeepMeasuring(stop); });
+    logging::Info("access started", {{"node", log_->node()}});
+    return absl::OkStatus();
+  }
+
+  void Reload(const config::Config& config) override { front_->Reload(config); }
+
+  void Drain(SteadyTime deadline) override { Stop(deadline); }
+
+ private:
+  void Stop(SteadyTime deadline) {
+    if (!relay_) return;
+    front_->Drain(deadline);
+    intake_.AwaitIdle();
+    relay_->Stop(deadline);
+    relay_.reset();
+  }
+
+  // Apart from the relay, which may be stuck just when this matters.
+  void KeepMeasuring(const std::stop_token& stop) {
+    metrics::GetGauge("disk_log_cap_bytes", "Unshipped bytes at which access refuses events")
+        .Set(static_cast<double>(context_.config.access.disk_cap));
+    metrics::Gauge& unshipped = metrics::GetGauge("disk_log_unshipped_bytes", "Accepted, and not yet in the log");
+    do {
+      unshipped.Set(static_cast<double>(log_->unshipped_bytes()));
+    } while (Sleep(250ms, stop));
+  }
+
+  const runtime::Context& context_;
+  std::unique_ptr<wal::DiskLog> log_;
+  DiskIntake intake_;
+  std::unique_ptr<front::Front> front_;
+  std::unique_ptr<stage::Worker> relay_;
+  std::jthread gauge_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
+  ASSIGN_OR_RETURN(auto log,
+                   wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
+                                                      .unshipped_bytes_max = context.config.access.disk_cap}));
+  auto service = std::make_unique<AccessService>(context, std::move(log));
+  RETURN_IF_ERROR(service->Start());
+  return service;
+}
+
+}  // namespace oncelog::access

@@ -1,0 +1,42 @@
+#include "fanout/service.h"
+
+#include "fanout/fanout.h"
+#include "stage/task_group.h"
+#include "topology/topology.h"
+
+namespace oncelog::fanout {
+namespace {
+
+stage::GroupSpec GroupFor(const config::Fanout& config) {
+  return {.name = "fanout",
+          .streams = topology::SharedStreams(config),
+          .stream = topology::kIngest,
+          .make_task = [&config](int partition) -> stage::TaskSpec {
+            return {.name = topology::FanoutTask(partition),
+                    .make_stage = [&config, partition] { return MakeFanout(config, partition); }};
+          }};
+}
+
+class FanoutService final : public runtime::Service {
+ public:
+  explicit FanoutService(const runtime::Context& context)
+      : group_(std::in_place, context, GroupFor(context.config.fanout)) {}
+
+  absl::Status Fault() const override { return group_ ? group_->fault() : absl::OkStatus(); }
+
+  void Drain(SteadyTime deadline) override {
+    if (group_) group_->Stop(deadline);
+    group_.reset();
+  }
+
+ private:
+  std::optional<stage::TaskGroup> group_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
+  return std::make_unique<FanoutService>(context);
+}
+
+}  // namespace oncelog::fanout
