@@ -1,0 +1,1 @@
+oncelog_library(oncelog_event yaml-cpp::yaml-cpp utf8_range::utf8_validity OpenSSL::SSL)
