@@ -5,6 +5,7 @@ dependencies:
   - maven
   - kafkacat
   - grpcurl
+  - libfaketime
   - nodejs=22
   - python=3.13
   - pip

@@ -1,0 +1,1 @@
+"""The pipeline benchmark: oncelog beside Kafka Streams. See docs/development.md."""
