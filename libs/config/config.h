@@ -29,6 +29,9 @@ struct Limits {
   Duration idle_timeout = 120s;
 };
 
+// What must hold an event before access answers with success.
+enum class Ack : std::uint8_t { kDisk, kKafka };
+
 // An address is "HOST:PORT"; an empty one turns its listener off.
 struct Access {
   std::string http = "127.0.0.1:8080";
@@ -38,6 +41,7 @@ struct Access {
   std::string public_host;                   // Told to SDKs that fetch settings. Empty: the request's Host.
   std::vector<std::string> trusted_proxies;  // Addresses and CIDR ranges.
   Limits limits;
+  Ack ack = Ack::kDisk;
   std::uint64_t disk_cap = 10 * kGiB;  // Of events not yet shipped.
 };
 

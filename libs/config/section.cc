@@ -19,6 +19,9 @@ std::string Quote(std::string_view text) {
   return absl::StrCat("\"", absl::Utf8SafeCEscape(text), "\"");
 }
 
+// Without the space after its colon, `{token:abc}` is a key that holds a secret.
+std::string_view SafeName(std::string_view key) { return key.substr(0, key.find_first_of(":= ")); }
+
 std::size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::ranges::iota(row, 0);
@@ -63,7 +66,7 @@ bool Section::ExpectMap(const Node& node, std::string_view name) {
   std::map<std::string_view, int> first_lines;
   for (const Node& member : node.children) {
     if (const auto [first, fresh] = first_lines.emplace(member.key, member.line); !fresh) {
-      reading_.mistakes.Add(member.line, absl::StrCat(name, ": the key ", Quote(member.key),
+      reading_.mistakes.Add(member.line, absl::StrCat(name, ": the key ", Quote(SafeName(member.key)),
                                                       " is given twice, first on line ", first->second));
     }
   }
@@ -71,7 +74,7 @@ bool Section::ExpectMap(const Node& node, std::string_view name) {
 }
 
 void Section::RefuseUnknown(const Node& member) {
-  const std::string_view near = Nearest(member.key, declared_);
+  const std::string_view near = member.key.contains(':') ? "" : Nearest(member.key, declared_);
   if (!near.empty()) {
     Report(member.line, member.key, absl::StrCat("unknown key; did you mean ", near, "?"));
   } else if (member.kind != Node::Kind::kNothing) {
@@ -174,8 +177,7 @@ void Section::Pairs(std::string_view key, std::map<std::string, std::string>& ta
   const Node* node = Find(key);
   if (node == nullptr || !ExpectMap(*node, absl::StrCat(prefix_, key))) return;
   for (const Node& member : node->children) {
-    // Cut, since `{sasl.password:abc}` makes a key of a secret.
-    const std::string name = absl::StrCat(key, ".", member.key.substr(0, member.key.find_first_of(":= ")));
+    const std::string name = absl::StrCat(key, ".", SafeName(member.key));
     std::vector<std::string> pieces;
     TakeEach(member, name, Show::kNothing, [&pieces](std::string_view text) {
       pieces.emplace_back(text);

@@ -72,6 +72,12 @@ class Settings {
     section.Text("public_host", access.public_host, CheckPublicHost);
     section.List("trusted_proxies", access.trusted_proxies, CheckAddressRange);
     section.Child("limits", Method(&Settings::Limits));
+    std::string ack = "disk";
+    section.Text("ack", ack, [](std::string_view text) {
+      const bool known = absl::EqualsIgnoreCase(text, "disk") || absl::EqualsIgnoreCase(text, "kafka");
+      return known ? absl::OkStatus() : absl::InvalidArgumentError("disk or kafka");
+    });
+    access.ack = absl::EqualsIgnoreCase(ack, "kafka") ? Ack::kKafka : Ack::kDisk;
     section.Size("disk_cap", access.disk_cap, 64 * kKiB, kSizeMax);
   }
 

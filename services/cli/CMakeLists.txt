@@ -1,0 +1,6 @@
+oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncelog_flow CURL::libcurl)
+
+add_executable(oncelog main.cc)
+target_link_libraries(oncelog PRIVATE oncelog_cli CLI11::CLI11)
+# Parsing a command line needs no speed, and CLI11 compiles in half the time this way.
+target_compile_options(oncelog PRIVATE -O0)

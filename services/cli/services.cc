@@ -1,0 +1,24 @@
+#include "cli/services.h"
+
+#include <array>
+
+#include "access/service.h"
+#include "admin/api.h"
+#include "fanout/service.h"
+#include "filter/service.h"
+#include "flow/service.h"
+
+namespace oncelog::cli {
+
+std::span<const ServiceKind> AllServices() {
+  static constexpr auto kServices = std::to_array<ServiceKind>({
+      {"access", access::Start, "Accept events and ship them to Kafka"},
+      {"fanout", fanout::Start, "Split events by name, on Kafka"},
+      {"flow", flow::Start, "Select each flow's events, on Kafka", true},
+      {"filter", filter::Start, "Drop duplicates and write the queues, on Kafka", true},
+      {"admin", admin::Start},
+  });
+  return kServices;
+}
+
+}  // namespace oncelog::cli
