@@ -1,0 +1,1 @@
+oncelog_test(oncelog_rpc oncelog_ingest_proto)
