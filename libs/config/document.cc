@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/bytes.h"
 
 namespace oncelog::config {
@@ -62,6 +63,9 @@ std::string_view HintFor(std::string_view text, int line_index) {
   const std::vector<std::string_view> lines = absl::StrSplit(text, '\n');
   if (line_index < 0 || std::cmp_greater_equal(line_index, lines.size())) return "";
   const std::string_view line = lines[line_index];
+  if (absl::StripSuffix(line, "\r").contains('\r')) return "; end lines with LF or CRLF, not CR alone";
+  if (line.starts_with("```")) return "; remove the Markdown fence";
+  if (text.contains("\u00A0")) return "; the file has no-break spaces, which YAML does not take for spaces";
   if (line.contains('\t')) return "; indent with spaces, not tabs";
   if (line.contains("${")) return R"(; inside { } or [ ], put a variable in quotes: "${NAME}")";
   if (line.contains('*')) return R"(; put a pattern that starts with * in quotes: "*")";

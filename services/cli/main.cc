@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/check.h"
+#include "cli/library_logs.h"
 #include "cli/operate.h"
 #include "cli/output.h"
 #include "cli/serve.h"
@@ -148,5 +149,6 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  oncelog::cli::AdoptLibraryLogs();
   return oncelog::cli::CommandLine().Run(argc, argv);
 }
