@@ -1,2 +1,2 @@
-oncelog_library(oncelog_event OpenSSL::SSL CURL::libcurl)
+oncelog_library(oncelog_config OpenSSL::SSL CURL::libcurl)
 target_include_directories(oncelog_http SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})

@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/logging.h"
+#include "config/address.h"
 #include "http/connection.h"
 
 namespace oncelog::http {
@@ -33,18 +33,6 @@ int ConnectionsThatFit(int wanted) {
   const rlimit raised{.rlim_cur = files.rlim_max, .rlim_max = files.rlim_max};
   if (setrlimit(RLIMIT_NOFILE, &raised) == 0) files = raised;
   return static_cast<int>(std::min<rlim_t>(wanted, files.rlim_cur / 4 * 3));
-}
-
-// Throws, as the Asio calls beside it do.
-Tcp::endpoint Resolve(asio::io_context& context, std::string_view address) {
-  const std::size_t colon = address.rfind(':');
-  std::uint32_t port = 0;
-  if (colon == std::string_view::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > 65'535) {
-    throw boost::system::system_error(asio::error::invalid_argument);
-  }
-  std::string_view host = address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return *Tcp::resolver(context).resolve(host, absl::StrCat(port), Tcp::resolver::passive).begin();
 }
 
 absl::StatusOr<std::unique_ptr<asio::ssl::context>> LoadTls(const config::Tls& tls) {
@@ -82,7 +70,6 @@ class AsioServer final : public Server {
   explicit AsioServer(ServerOptions options) : options_(std::move(options)), workers_(std::max(options_.threads, 1)) {
     config::Limits& limits = options_.limits;
     limits.connections = ConnectionsThatFit(limits.connections);
-    limits.body_bytes = std::min(limits.body_bytes, limits.in_flight_bytes);  // A larger one would never get in.
     if (!options_.budget) options_.budget = std::make_shared<Budget>(limits.in_flight_bytes);
   }
   ~AsioServer() override { Stop(); }
@@ -117,8 +104,12 @@ class AsioServer final : public Server {
       ASSIGN_OR_RETURN(tls_.emplace_back(), LoadTls(listener.tls));
       port.tls = tls_.back().get();
     }
+    const absl::StatusOr<config::Address> address = config::Address::Parse(listener.address);
+    RETURN_IF_ERROR(While(absl::StrCat("listen on ", listener.address), address.status()));
     try {
-      port.acceptor = Tcp::acceptor(context, Resolve(context, listener.address), /*reuse_addr=*/true);
+      const Tcp::endpoint endpoint =
+          *Tcp::resolver(context).resolve(address->host, absl::StrCat(address->port)).begin();
+      port.acceptor = Tcp::acceptor(context, endpoint, /*reuse_addr=*/true);
       port.number = port.acceptor.local_endpoint().port();
     } catch (const boost::system::system_error& error) {
       return absl::FailedPreconditionError(absl::StrCat("listen on ", listener.address, ": ", error.code().message()));

@@ -30,7 +30,7 @@ std::string_view TrimEnd(const char* begin, const char* end) {
   return {begin, end};
 }
 
-std::string_view Token(json::value& value) {
+[[gnu::always_inline]] inline std::string_view Token(json::value& value) {
   const std::string_view token = value.raw_json_token();
   return TrimEnd(token.data(), token.data() + token.size());
 }
@@ -56,7 +56,8 @@ struct Scan {
   }
 };
 
-// simdjson's On-Demand interface checks only what is visited, so the walk visits everything.
+// simdjson's On-Demand interface checks only what is visited, so the walk visits everything. The steps that run for
+// each value are forced inline, which keeps their results in registers.
 class OnDemandParser final : public Parser {
  public:
   absl::StatusOr<const Upload*> ParseEvent(std::string_view body, int nesting) override {
@@ -118,7 +119,8 @@ class OnDemandParser final : public Parser {
     const std::span<char> copy = Copy(body, arena_, simdjson::SIMDJSON_PADDING);
     invalid_escapes_ = {};
     non_finite_.clear();
-    RepairEscapes(copy, invalid_escapes_);
+    has_escapes_ = body.contains('\\');
+    if (has_escapes_) RepairEscapes(copy, invalid_escapes_);
     text_ = std::string_view(copy);
     return parser_.iterate(text_.data(), text_.size(), text_.size() + simdjson::SIMDJSON_PADDING).get(document_);
   }
@@ -149,7 +151,7 @@ class OnDemandParser final : public Parser {
         has_batch = true;
         for (json::value event : field.value().get_array()) ReadBatched(event);
       } else {
-        members.push_back(ReadMember(field, upload_.envelope));
+        ReadMember(field, upload_.envelope, members.emplace_back());
       }
     }
     if (!has_batch) throw Refusal(absl::InvalidArgumentError("The body has no array named batch."));
@@ -181,45 +183,47 @@ class OnDemandParser final : public Parser {
 
   Message ReadObject(json::object object) {
     Message message{.members = {.first = Count(upload_.members)}};
-    for (json::field field : object) upload_.members.push_back(ReadMember(field, message));
+    for (json::field field : object) ReadMember(field, message, upload_.members.emplace_back());
     message.members.count = Count(upload_.members) - message.members.first;
     return message;
   }
 
-  Member ReadMember(json::field& field, Message& owner) {
+  [[gnu::always_inline]] void ReadMember(json::field& field, Message& owner, Member& member) {
     const std::string_view key = field.escaped_key();
-    Member member = Named(key);
-    Scan scan;
-    if (member.key == Key::kContext || member.key == Key::kIntegrations) {
-      const std::uint32_t first = Count(upload_.nested);
-      scan = Walk(field.value(), 2, /*list_members=*/true);
+    Name(member, key);
+    const bool is_merged = member.key == Key::kContext || member.key == Key::kIntegrations;
+    const std::uint32_t first = Count(upload_.nested);
+    Scan scan = Walk(field.value(), 2, /*list_members=*/is_merged);
+    if (is_merged) {
       Range& nested = member.key == Key::kContext ? owner.context : owner.integrations;
       nested = Range{.first = first, .count = Count(upload_.nested) - first};
-    } else {
-      scan = Walk(field.value(), 2);
     }
     Spell(member, key, scan);
     owner.flaw = std::max(owner.flaw, scan.flaw);
+  }
+
+  Member& Name(Member& member, std::string_view key) {
+    const std::string_view name = has_escapes_ ? Unescape(key, arena_) : key;
+    member.name = name;
+    member.key = KeyOf(name);
     return member;
   }
 
-  Member Named(std::string_view key) {
-    const std::string_view name = Unescape(key, arena_);
-    return {.name = name, .key = KeyOf(name)};
+  // Sets the member's text: the client's own bytes where they are compact and valid, as they nearly always are.
+  [[gnu::always_inline]] void Spell(Member& member, std::string_view key, Scan& scan) {
+    const std::string_view sent(key.data() - 1, scan.text.data() + scan.text.size());
+    if (!invalid_escapes_.empty()) CheckEscapes(sent, scan);
+    member.value_at = key.size() + 3;
+    member.json = sent;
+    if (scan.flaw != Flaw::kNone || scan.non_finite || sent.size() != member.value_at + scan.compact_bytes) {
+      Respell(member, sent.substr(0, key.size() + 2), scan);
+    }
   }
 
-  // Sets the member's text: the client's own bytes where they are compact and valid, as they nearly always are.
-  void Spell(Member& member, std::string_view key, Scan& scan) {
-    const std::string_view sent(key.data() - 1, scan.text.data() + scan.text.size());
-    CheckEscapes(sent, scan);
-    member.value_at = key.size() + 3;
-    if (scan.flaw == Flaw::kNone && !scan.non_finite && sent.size() == member.value_at + scan.compact_bytes) {
-      member.json = sent;
-      return;
-    }
+  void Respell(Member& member, std::string_view quoted_key, const Scan& scan) {
     spelling_.clear();
     if (scan.flaw == Flaw::kNone) {
-      spelling_ += sent.substr(0, key.size() + 2);
+      spelling_ += quoted_key;
     } else {
       AppendJsonString(spelling_, member.name);
     }
@@ -261,7 +265,7 @@ class OnDemandParser final : public Parser {
   // The text of the object or array that began with `token` and has just been read.
   std::string_view TextFrom(std::string_view token) { return TrimEnd(token.data(), document_.current_location()); }
 
-  Scan Walk(json::value& value, int depth, bool list_members = false) {
+  [[gnu::always_inline]] Scan Walk(json::value& value, int depth, bool list_members = false) {
     const std::string_view token = Token(value);
     switch (token.empty() ? ',' : token.front()) {
       case '"':
@@ -300,7 +304,7 @@ class OnDemandParser final : public Parser {
       for (json::field field : value.get_object()) {
         const std::string_view key = field.escaped_key();
         Scan part = Walk(field.value(), depth + 1);
-        if (list_members) Spell(upload_.nested.emplace_back(Named(key)), key, part);
+        if (list_members) Spell(Name(upload_.nested.emplace_back(), key), key, part);
         scan.Include(part, key.size() + 4);
       }
     }
@@ -316,7 +320,8 @@ class OnDemandParser final : public Parser {
   std::size_t loaded_bytes_ = 0;
   json::parser parser_;
   json::document document_;
-  std::string_view text_;                     // Of the document.
+  std::string_view text_;  // Of the document.
+  bool has_escapes_ = false;
   std::vector<const char*> invalid_escapes_;  // In order.
   std::vector<std::string_view> non_finite_;  // In order.
   std::string spelling_;
