@@ -22,7 +22,7 @@ event::Tally TallyOfFrame(const v1::Frame& frame) {
 Unpacker::Unpacker() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}
 
 absl::StatusOr<std::span<const Unpacked>> Unpacker::Unpack(const v1::Frame& frame) {
-  if (frame.plain_bytes() > kPlainBytesMax || frame.range_bits() > kRangeBitsMax) return Damaged();
+  if (frame.plain_bytes() > kPlainBytesMax || frame.range_bits() > event::kRangeBitsMax) return Damaged();
   if (plain_.size() < frame.plain_bytes()) plain_.resize(frame.plain_bytes());
   if (ZSTD_decompressDCtx(context_.get(), plain_.data(), frame.plain_bytes(), frame.payload().data(),
                           frame.payload().size()) != frame.plain_bytes()) {

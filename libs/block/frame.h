@@ -13,8 +13,6 @@ struct ZSTD_DCtx_s;
 
 namespace oncelog::block {
 
-constexpr std::uint32_t kRangeBitsMax = 16;
-
 inline std::int64_t MinuteOf(WallTime time) {
   return std::chrono::floor<std::chrono::minutes>(time).time_since_epoch().count();
 }

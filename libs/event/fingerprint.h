@@ -14,9 +14,11 @@ struct Fingerprint {
   friend constexpr auto operator<=>(const Fingerprint&, const Fingerprint&) = default;
 };
 
-// Which of 2^bits equal ranges holds `fingerprint`.
+constexpr unsigned kRangeBitsMax = 16;
+
+// Which of 2^bits equal ranges holds `fingerprint`. One more bit splits range n into n and n + 2^bits.
 constexpr std::uint32_t RangeOf(Fingerprint fingerprint, int bits) {
-  return bits == 0 ? 0 : static_cast<std::uint32_t>(fingerprint.high >> (64 - bits));
+  return static_cast<std::uint32_t>(fingerprint.high >> (64 - kRangeBitsMax)) & ((1U << bits) - 1);
 }
 
 // 32 hex digits, `high` first.

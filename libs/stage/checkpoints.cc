@@ -1,7 +1,6 @@
 #include "stage/checkpoints.h"
 
 #include "absl/strings/str_cat.h"
-#include "stream/scan.h"
 #include "topology/topology.h"
 
 namespace oncelog::stage {
@@ -13,19 +12,11 @@ std::string NameOfCommit(const v1::Checkpoint& checkpoint) {
   return absl::StrCat(checkpoint.life(), "/", checkpoint.commit());
 }
 
-absl::StatusOr<v1::Checkpoint> Extract(const std::map<std::string, std::string>& latest, const std::string& task) {
-  v1::Checkpoint checkpoint;
-  const auto stored = latest.find(task);
-  if (stored == latest.end()) return checkpoint;
-  if (const absl::Status status = block::Parse(stored->second, checkpoint); !status.ok()) {
-    // Not a gap: skipping could only mean starting over.
-    return absl::FailedPreconditionError(absl::StrCat("the checkpoint of ", task, ": ", status.message()));
-  }
-  const auto skip = latest.find(absl::StrCat(kSkipPrefix, task));
-  if (checkpoint.has_gap() && skip != latest.end() && skip->second == NameOfCommit(checkpoint)) {
-    checkpoint.mutable_gap()->set_skip(true);
-  }
-  return checkpoint;
+std::vector<stream::Position> AllPartitions() {
+  std::vector<stream::Position> positions(topology::kCheckpointPartitions);
+  for (int index = 0; auto& position : positions)
+    position.partition = {.stream = topology::kCheckpoints, .index = index++};
+  return positions;
 }
 
 }  // namespace
@@ -35,21 +26,35 @@ stream::Partition CheckpointPartition(std::string_view task) {
           .index = static_cast<int>(StableHash(task) % topology::kCheckpointPartitions)};
 }
 
-absl::StatusOr<v1::Checkpoint> LoadCheckpoint(stream::Log& log, const std::string& task) {
-  ASSIGN_OR_RETURN(const auto latest, stream::ReadLatest(log, CheckpointPartition(task)));
-  return Extract(latest, task);
-}
+CheckpointReader::CheckpointReader(stream::Log& log) : follower_(log, AllPartitions()) {}
 
-absl::StatusOr<std::map<std::string, v1::Checkpoint>> LoadCheckpoints(stream::Log& log) {
-  std::map<std::string, v1::Checkpoint> checkpoints;
-  for (int index = 0; index < topology::kCheckpointPartitions; ++index) {
-    ASSIGN_OR_RETURN(const auto latest, stream::ReadLatest(log, {.stream = topology::kCheckpoints, .index = index}));
-    for (const auto& [key, value] : latest) {
-      if (key.starts_with(kSkipPrefix)) continue;
-      ASSIGN_OR_RETURN(checkpoints[key], Extract(latest, key));
+CheckpointReader::CheckpointReader(stream::Log& log, std::string_view task)
+    : follower_(log, {{.partition = CheckpointPartition(task)}}), only_task_(task) {}
+
+absl::StatusOr<Checkpoints> CheckpointReader::Read() {
+  RETURN_IF_ERROR(follower_.CatchUp([this](const stream::Message& message) {
+    if (message.record.key.ends_with(only_task_)) latest_[std::string(message.record.key)] = message.record.value;
+    return absl::OkStatus();
+  }));
+  Checkpoints checkpoints;
+  for (const auto& [task, value] : latest_) {
+    if (value.empty() || task.starts_with(kSkipPrefix)) continue;
+    v1::Checkpoint& checkpoint = checkpoints[task];
+    if (const absl::Status status = block::Parse(value, checkpoint); !status.ok()) {
+      // Not a gap: skipping could only mean starting over.
+      return absl::FailedPreconditionError(absl::StrCat("the checkpoint of ", task, ": ", status.message()));
+    }
+    const auto skip = latest_.find(absl::StrCat(kSkipPrefix, task));
+    if (checkpoint.has_gap() && skip != latest_.end() && skip->second == NameOfCommit(checkpoint)) {
+      checkpoint.mutable_gap()->set_skip(true);
     }
   }
   return checkpoints;
+}
+
+absl::StatusOr<v1::Checkpoint> LoadCheckpoint(stream::Log& log, const std::string& task) {
+  ASSIGN_OR_RETURN(Checkpoints checkpoints, CheckpointReader(log, task).Read());
+  return std::move(checkpoints[task]);
 }
 
 absl::Status RequestSkip(stream::Log& log, const std::string& task, const v1::Checkpoint& checkpoint) {

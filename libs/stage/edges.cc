@@ -43,7 +43,7 @@ absl::StatusOr<std::uint64_t> CountBlock(v1::Input& input, const v1::Block& bloc
     upstream->set_after_gap(input.had_gap());
     if (input.joined_midway() && before.count > 0) {
       block::SetTally(*upstream, before);
-      upstream->set_joined_at_commit(block.commit());
+      input.set_joined_at(block.written_at());
     }
   }
   const event::Tally read = block::TallyOf(*upstream);
@@ -58,7 +58,7 @@ absl::StatusOr<std::uint64_t> CountBlock(v1::Input& input, const v1::Block& bloc
   block::SetTally(*upstream, total);
   upstream->set_after_gap(false);
   upstream->set_retired(false);
-  upstream->set_last_commit(block.commit());
+  upstream->set_partitions(block.partitions());
   if (block.has_watermark()) upstream->set_watermark(block.watermark());
   input.set_writers(block.writers());
   if (block.farewell() == v1::Block::FAREWELL_CLEAN) {

@@ -31,6 +31,7 @@ absl::Status Inbox::Follow(const stream::Partition& partition, const InputOption
     input.set_partition(partition.index);
     input.set_next(std::to_underlying(options.from));
     input.set_joined_midway(options.may_join_midway);
+    if (options.joined_at) input.set_joined_at(ToMicros(*options.joined_at));
     if (options.received_from) input.set_received_from(ToMicros(*options.received_from));
   }
   if (skipping_) {
@@ -61,6 +62,7 @@ absl::StatusOr<bool> Inbox::IsOvertaken(const stream::Position& position) {
 }
 
 absl::StatusOr<Inbox::Delivery> Inbox::Deliver(Stage& stage, Duration wait) {
+  if (!reader_) return Delivery{};
   const auto messages = reader_->Poll(wait);
   poll_failed_ = !messages.ok();
   RETURN_IF_ERROR(messages.status());

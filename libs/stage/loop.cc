@@ -16,6 +16,13 @@ constexpr int kSettleDivisor = 8;
 
 }  // namespace
 
+LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pace) {
+  return {.task = std::move(task),
+          .commit_interval = config.commit_interval / (sets_pace ? 1 : 2),
+          .mark_spacing = config.watermark_interval / (sets_pace ? 1 : 4),
+          .heartbeat = config.watermark_interval * (sets_pace ? 1 : 2)};
+}
+
 Loop::Loop(stream::Log& log, const Clock& clock, const Meters& meters, LoopOptions options,
            std::unique_ptr<Stage> stage)
     : log_(log), clock_(clock), meters_(meters), options_(std::move(options)), stage_(std::move(stage)) {}

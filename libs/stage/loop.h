@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "config/config.h"
 #include "stage/inbox.h"
 #include "stage/meters.h"
 #include "stage/outbox.h"
@@ -19,6 +20,9 @@ struct LoopOptions {
   Duration heartbeat;        // The most: an idle task still shows that it lives, and that its log can be written.
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
+
+// The relay sets the pace of commits and watermarks; later stages only follow, and so add little delay.
+LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pace);
 
 // One life of a task. After any error, call Fail and destroy it: the next life trusts only what is committed.
 // For one thread.

@@ -10,8 +10,6 @@
 namespace oncelog::stage {
 namespace {
 
-using Checkpoints = std::map<std::string, v1::Checkpoint>;
-
 bool IsHalted(const v1::Checkpoint& checkpoint) { return checkpoint.has_gap() && !checkpoint.gap().skip(); }
 
 bool RetiredByOperator(const Checkpoints& checkpoints, const std::string& relay) {
@@ -33,9 +31,20 @@ absl::Status ForgetTask(stream::Log& log, const std::string& task) {
 
 }  // namespace
 
+std::vector<NodeStatus> NodesOf(const Checkpoints& checkpoints) {
+  std::vector<NodeStatus> nodes;
+  for (const auto& [task, checkpoint] : checkpoints) {
+    if (!checkpoint.has_relay()) continue;
+    nodes.push_back({.node = task.substr(topology::RelayTask("").size()),
+                     .watermark = FromMicros(checkpoint.watermark()),
+                     .retired = checkpoint.relay().retired() || RetiredByOperator(checkpoints, task)});
+  }
+  return nodes;
+}
+
 absl::StatusOr<PipelineStatus> ReadStatus(stream::Log& log) {
-  ASSIGN_OR_RETURN(const Checkpoints checkpoints, LoadCheckpoints(log));
-  PipelineStatus status;
+  ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
+  PipelineStatus status{.nodes = NodesOf(checkpoints)};
   for (const auto& [task, checkpoint] : checkpoints) {
     const WallTime watermark = FromMicros(checkpoint.watermark());
     status.tasks.push_back({.task = task,
@@ -43,10 +52,6 @@ absl::StatusOr<PipelineStatus> ReadStatus(stream::Log& log) {
                             .watermark = checkpoint.has_watermark() ? std::optional(watermark) : std::nullopt,
                             .halted = IsHalted(checkpoint) ? checkpoint.gap().reason() : "",
                             .skipped_events = checkpoint.skipped_events()});
-    if (!checkpoint.has_relay()) continue;
-    status.nodes.push_back({.node = task.substr(topology::RelayTask("").size()),
-                            .watermark = watermark,
-                            .retired = checkpoint.relay().retired() || RetiredByOperator(checkpoints, task)});
   }
   return status;
 }
@@ -69,7 +74,7 @@ absl::Status RetireNode(stream::Log& log, const std::string& node) {
 }
 
 absl::StatusOr<std::vector<std::string>> SkipGap(stream::Log& log, const std::string& target) {
-  ASSIGN_OR_RETURN(const Checkpoints checkpoints, LoadCheckpoints(log));
+  ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
   std::vector<std::string> tasks;
   for (const auto& [task, checkpoint] : checkpoints) {
     const std::string_view flow = topology::FlowOfTask(task);
@@ -96,7 +101,7 @@ absl::Status RemoveFlow(stream::Log& log, const config::Config& config, const st
     if (!absl::IsNotFound(status)) RETURN_IF_ERROR(status);
     existed |= status.ok();
   }
-  ASSIGN_OR_RETURN(const Checkpoints checkpoints, LoadCheckpoints(log));
+  ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
   for (const auto& [task, checkpoint] : checkpoints) {
     if (flow.empty() || topology::FlowOfTask(task) != flow) continue;
     RETURN_IF_ERROR(ForgetTask(log, task));

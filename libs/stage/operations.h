@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "stream/log.h"
+#include "stage/checkpoints.h"
 
 namespace oncelog::stage {
 
@@ -29,6 +29,7 @@ struct PipelineStatus {
   std::vector<NodeStatus> nodes;
 };
 
+std::vector<NodeStatus> NodesOf(const Checkpoints& checkpoints);
 absl::StatusOr<PipelineStatus> ReadStatus(stream::Log& log);
 
 // Stops waiting for an access node. If it comes back, it registers again. NotFound if there is no such node.

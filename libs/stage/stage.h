@@ -17,6 +17,8 @@ struct InputOptions {
   stream::Offset from = stream::Offset::kOldest;
   // Whether it is in order that events were written there before the first one that the task sees.
   bool may_join_midway = false;
+  // Set if the task begins here later than in the pipeline as a whole: the time at which it does.
+  std::optional<WallTime> joined_at;
   std::optional<WallTime> received_from;
 };
 

@@ -33,15 +33,12 @@ class TaskRunner {
 
  private:
   LoopOptions OptionsFor(Worker& worker) const {
-    const config::Config& config = context_.config;
-    return {.task = spec_.name,
-            .commit_interval = config.commit_interval / (spec_.sets_pace ? 1 : 2),
-            .mark_spacing = config.watermark_interval / (spec_.sets_pace ? 1 : 4),
-            .heartbeat = config.watermark_interval * (spec_.sets_pace ? 1 : 2),
-            .keep_alive = [&worker] {
-              worker.Working();
-              return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();
-            }};
+    LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
+    options.keep_alive = [&worker] {
+      worker.Working();
+      return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();
+    };
+    return options;
   }
 
   absl::Status Run(Loop& loop, Worker& worker) {

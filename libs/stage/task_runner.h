@@ -11,8 +11,7 @@ namespace oncelog::stage {
 struct TaskSpec {
   std::string name;
   MakeStage make_stage;
-  // The relay sets the pace of commits and watermarks; later stages only follow, and so add little delay.
-  bool sets_pace = false;
+  bool sets_pace = false;  // See PaceFor.
   // Streams to create and check before the first start.
   std::vector<stream::Spec> streams;
 };

@@ -39,7 +39,7 @@ class EmbeddedLog final : public Log {
     std::vector<Spec> missing;
     for (const Spec& spec : specs) {
       const auto first = state_->Find({.stream = spec.name});
-      if (!first.ok()) {
+      if (!first.ok() || (spec.may_grow && (*first)->spec.partitions < spec.partitions)) {
         missing.push_back(spec);
         changes.push_back(PutStream(spec));
       } else if (const Spec& found = (*first)->spec; found.partitions != spec.partitions) {
@@ -66,7 +66,8 @@ class EmbeddedLog final : public Log {
   }
 
   absl::StatusOr<int> CountPartitions(const std::string& stream) override {
-    ASSIGN_OR_RETURN(const auto first, Find({.stream = stream}));
+    const std::scoped_lock lock(state_->mutex);
+    ASSIGN_OR_RETURN(const auto first, state_->Find({.stream = stream}));
     return first->spec.partitions;
   }
 

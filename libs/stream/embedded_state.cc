@@ -106,7 +106,9 @@ absl::StatusOr<std::shared_ptr<PartitionState>> State::Find(const Partition& par
 void State::AddStream(const Spec& spec) {
   for (int index = 0; index < spec.partitions; ++index) {
     const Partition partition{.stream = spec.name, .index = index};
-    partitions[partition] = std::make_shared<PartitionState>(partition, spec);
+    std::shared_ptr<PartitionState>& state = partitions[partition];
+    if (!state) state = std::make_shared<PartitionState>(partition, spec);
+    state->spec.partitions = spec.partitions;
   }
 }
 

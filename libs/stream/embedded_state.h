@@ -43,6 +43,7 @@ struct State {
 
   // Needs one of the mutexes.
   absl::StatusOr<std::shared_ptr<PartitionState>> Find(const Partition& partition) const;
+  // Or adds partitions to it.
   void AddStream(const Spec& spec);
   // How long the log has been open, over all its lives. Chunks age by this, so no jump of the clock expires them.
   Duration Uptime() const { return uptime_at_open + (options.clock->Steady() - opened_at); }

@@ -85,6 +85,8 @@ class RocksStore final : public Store {
   }
 
   absl::Status Reclaim(const Change& deletion) override {
+    // The write-ahead log holds the chunks too, until every table has flushed.
+    RETURN_IF_ERROR(ToStatus(db_->Flush({}, tables_)));
     const rocksdb::Slice from(deletion.key);
     const rocksdb::Slice to(deletion.value);
     rocksdb::CompactRangeOptions options;

@@ -85,6 +85,15 @@ absl::Status CreateTopics(rd_kafka_t* client, const std::vector<NewTopic>& topic
   return CheckTopics(ListOf(rd_kafka_CreateTopics_result_topics, event.get()), RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS);
 }
 
+absl::Status GrowTopic(rd_kafka_t* client, const std::string& topic, int partitions) {
+  std::vector<Owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy>> items;
+  items.emplace_back(rd_kafka_NewPartitions_new(topic.c_str(), partitions, nullptr, 0));
+  ASSIGN_OR_RETURN(const Event event, Call(client, rd_kafka_CreatePartitions, items));
+  // Another process may have been quicker.
+  return CheckTopics(ListOf(rd_kafka_CreatePartitions_result_topics, event.get()),
+                     RD_KAFKA_RESP_ERR_INVALID_PARTITIONS);
+}
+
 absl::Status DeleteTopic(rd_kafka_t* client, const std::string& topic) {
   std::vector<Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy>> items;
   items.emplace_back(rd_kafka_DeleteTopic_new(topic.c_str()));

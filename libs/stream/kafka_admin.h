@@ -28,6 +28,7 @@ struct NewTopic {
 absl::StatusOr<Cluster> DescribeCluster(rd_kafka_t* client);
 // A topic that someone else has just created counts as created.
 absl::Status CreateTopics(rd_kafka_t* client, const std::vector<NewTopic>& topics);
+absl::Status GrowTopic(rd_kafka_t* client, const std::string& topic, int partitions);
 absl::Status DeleteTopic(rd_kafka_t* client, const std::string& topic);
 absl::Status DeleteRecords(rd_kafka_t* client, const std::string& topic, int partition, Offset before);
 absl::StatusOr<std::map<std::string, Settings>> DescribeSettings(rd_kafka_t* client,

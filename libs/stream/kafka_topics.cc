@@ -58,6 +58,16 @@ std::vector<Spec> Missing(const Cluster& cluster, const KafkaOptions& options, s
   return missing;
 }
 
+std::vector<Spec> TooSmall(const Cluster& cluster, const KafkaOptions& options, std::span<const Spec> specs) {
+  std::vector<Spec> small;
+  std::ranges::copy_if(specs, std::back_inserter(small), [&](const Spec& spec) {
+    const auto topic = cluster.topics.find(Prefixed(options, spec.name));
+    return options.create_topics && spec.may_grow && topic != cluster.topics.end() &&
+           topic->second.partitions < spec.partitions;
+  });
+  return small;
+}
+
 absl::StatusOr<int> ChooseReplicas(rd_kafka_t* client, const KafkaOptions& options) {
   if (options.replicas > 0) return options.replicas;
   // A cluster that is still starting looks smaller than it is. It opens no transaction until it has enough brokers
@@ -110,7 +120,11 @@ absl::Status EnsureTopics(rd_kafka_t* client, const KafkaOptions& options, std::
   if (const auto missing = Missing(cluster, options, specs); !missing.empty()) {
     RETURN_IF_ERROR(Create(client, options, missing));
   }
-  for (int tries = 0; !Missing(cluster, options, specs).empty(); ++tries) {
+  for (const Spec& spec : TooSmall(cluster, options, specs)) {
+    RETURN_IF_ERROR(While("cannot add partitions", GrowTopic(client, Prefixed(options, spec.name), spec.partitions)));
+  }
+  for (int tries = 0; !Missing(cluster, options, specs).empty() || !TooSmall(cluster, options, specs).empty();
+       ++tries) {
     if (tries == 50) return absl::UnavailableError("the brokers do not list the new topics yet");
     std::this_thread::sleep_for(100ms);
     ASSIGN_OR_RETURN(cluster, DescribeCluster(client));

@@ -40,6 +40,7 @@ struct Spec {
   int partitions = 1;
   Keep keep = Keep::kForRetention;
   bool compress = false;  // Off for records that are compressed already.
+  bool may_grow = false;  // Ensure adds the partitions that it lacks.
 };
 
 struct Record {

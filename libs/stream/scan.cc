@@ -4,35 +4,47 @@
 
 namespace oncelog::stream {
 
-absl::Status Scan(Log& log, const Position& from, const std::function<absl::Status(const Message&)>& visit) {
-  constexpr Duration kPatience = 25s;
-  ASSIGN_OR_RETURN(const Bounds bounds, log.GetBounds(from.partition));
-  if (bounds.end == (from.next == Offset::kOldest ? bounds.oldest : from.next)) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const auto reader, log.OpenReader());
-  ASSIGN_OR_RETURN(const int input, reader->Add(from));
-  SteadyTime moved_at = Clock::System().Steady();
-  do {
-    const Offset before = reader->Next(input);
-    ASSIGN_OR_RETURN(const auto messages, reader->Poll(500ms));
-    for (const Message& message : messages) RETURN_IF_ERROR(visit(message));
-    if (reader->Next(input) != before) moved_at = Clock::System().Steady();
-    if (Clock::System().Steady() - moved_at > kPatience) {
-      return absl::UnavailableError(absl::StrCat("cannot read ", from.partition.stream, "/", from.partition.index,
-                                                 " to its end: the broker is away or a transaction hangs"));
-    }
-    // A start past the end never counts as done: the reader reports it.
-  } while (reader->Next(input) < bounds.end || reader->Next(input) == from.next);
+absl::Status Follower::CatchUp(const Visit& visit) {
+  std::vector<std::pair<int, Offset>> behind;
+  for (int input = 0; input < std::ssize(from_); ++input) {
+    ASSIGN_OR_RETURN(const Bounds bounds, log_.GetBounds(from_[input].partition));
+    const Offset next = Next(input) == Offset::kOldest ? bounds.oldest : Next(input);
+    if (next > bounds.end)
+      return absl::OutOfRangeError(from_[input].partition.stream + " ends before the place to read");
+    if (next < bounds.end) behind.emplace_back(input, bounds.end);
+  }
+  if (!behind.empty() && !reader_) {
+    ASSIGN_OR_RETURN(auto reader, log_.OpenReader());
+    for (const Position& position : from_) RETURN_IF_ERROR(reader->Add(position).status());
+    reader_ = std::move(reader);
+  }
+  for (const auto& [input, end] : behind) RETURN_IF_ERROR(ReadUntil(input, end, visit));
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::map<std::string, std::string>> ReadLatest(Log& log, const Partition& partition) {
-  std::map<std::string, std::string> latest;
-  RETURN_IF_ERROR(Scan(log, {.partition = partition}, [&](const Message& message) {
-    latest[std::string(message.record.key)] = message.record.value;
-    return absl::OkStatus();
-  }));
-  std::erase_if(latest, [](const auto& item) { return item.second.empty(); });
-  return latest;
+absl::Status Follower::ReadUntil(int input, Offset end, const Visit& visit) {
+  constexpr Duration kPatience = 25s;
+  for (SteadyTime moved_at = Clock::System().Steady(); Next(input) < end;) {
+    const Offset before = Next(input);
+    ASSIGN_OR_RETURN(const auto messages, reader_->Poll(500ms));
+    for (const Message& message : messages) RETURN_IF_ERROR(visit(message));
+    if (Next(input) != before) moved_at = Clock::System().Steady();
+    if (Clock::System().Steady() - moved_at > kPatience) {
+      const Partition& partition = from_[input].partition;
+      return absl::UnavailableError(absl::StrCat("cannot read ", partition.stream, "/", partition.index,
+                                                 " to its end: the broker is away or a transaction hangs"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Scan(Log& log, const Position& from, const Visit& visit) { return Follower(log, {from}).CatchUp(visit); }
+
+absl::StatusOr<std::vector<Position>> StartOf(Log& log, const std::string& stream) {
+  ASSIGN_OR_RETURN(const int count, log.CountPartitions(stream));
+  std::vector<Position> positions(count);
+  for (int index = 0; index < count; ++index) positions[index].partition = {.stream = stream, .index = index};
+  return positions;
 }
 
 absl::Status AppendOne(Log& log, const Partition& partition, Record record) {

@@ -35,6 +35,11 @@ std::string_view FlowOfTask(std::string_view task) {
   return task.substr(0, task.find('.'));
 }
 
+absl::Status HasMorePartitions(const config::Flow& flow) {
+  return absl::FailedPreconditionError(absl::StrCat("flow ", flow.name, " has been split into more than the ",
+                                                    flow.partitions, " partitions configured here"));
+}
+
 std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
   std::vector<Spec> specs = {
       {.name = kIngest, .partitions = fanout.partitions},
@@ -51,9 +56,9 @@ std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
 
 std::vector<Spec> FlowStreams(const config::Flow& flow) {
   return {
-      {.name = Staged(flow.name), .partitions = flow.partitions},
-      {.name = Changelog(flow.name), .partitions = flow.partitions, .keep = Keep::kUntilTrimmed},
-      {.name = Queue(flow.name), .partitions = flow.partitions, .compress = true},
+      {.name = Staged(flow.name), .partitions = flow.partitions, .may_grow = true},
+      {.name = Changelog(flow.name), .partitions = flow.partitions, .keep = Keep::kUntilTrimmed, .may_grow = true},
+      {.name = Queue(flow.name), .partitions = flow.partitions, .compress = true, .may_grow = true},
   };
 }
 

@@ -40,6 +40,9 @@ std::string FilterTask(std::string_view flow, int partition);
 // The flow that a flow or filter task belongs to; empty for other tasks.
 std::string_view FlowOfTask(std::string_view task);
 
+// For a process whose configuration is older than a split of `flow`.
+absl::Status HasMorePartitions(const config::Flow& flow);
+
 // The streams that all flows share, those of one flow, and all that `config` needs, the system flow's included.
 std::vector<stream::Spec> SharedStreams(const config::Fanout& fanout);
 std::vector<stream::Spec> FlowStreams(const config::Flow& flow);

@@ -103,12 +103,14 @@ absl::Status Segments::Release(Position shipped) {
     unshipped_bytes_ = unshipped - std::min(shipped.offset, keep->bytes);
     if (!keep->open && shipped.offset >= keep->bytes) ++keep;
     freed.assign(list_.begin(), keep);
-    list_.erase(list_.begin(), keep);
   }
   // Oldest first, each durably: a reader whose segment is gone starts at the oldest, and must find only later ones.
   for (const Segment& segment : freed) {
-    RETURN_IF_ERROR(files_.Remove(PathOf(segment)));
+    const absl::Status removed = files_.Remove(PathOf(segment));
+    if (!absl::IsNotFound(removed)) RETURN_IF_ERROR(removed);
     RETURN_IF_ERROR(files_.SyncFolder(folder_));
+    const std::scoped_lock lock(mutex_);
+    list_.pop_front();
   }
   return absl::OkStatus();
 }

@@ -12,8 +12,8 @@ Request Request::Parse(std::string_view payload) {
   return {.watermark = FromMicros(watermark), .entries = entries};
 }
 
-DiskIntake::DiskIntake(wal::DiskLog& log, const Clock& clock, metrics::Health& health)
-    : log_(log), clock_(clock), probe_(health, "disk log", {}) {
+DiskIntake::DiskIntake(wal::DiskLog& log, config::Ack ack, const Clock& clock, metrics::Health& health)
+    : log_(log), ack_(ack), clock_(clock), probe_(health, "disk log", {}) {
   probe_.Working();
 }
 
@@ -36,7 +36,11 @@ void DiskIntake::Accept(Encode encode, Done done) {
     } else {
       probe_.Working();
     }
-    done(status);
+    if (status.ok() && ack_ == config::Ack::kKafka) {
+      held_answers_.Hold(std::move(done), clock_.Steady());
+    } else {
+      done(status);
+    }
     Return(ticket);
   });
 }

@@ -3,7 +3,8 @@
 #include <mutex>
 #include <set>
 
-#include "front/intake.h"
+#include "access/held_answers.h"
+#include "config/config.h"
 #include "metrics/health.h"
 #include "wal/disk_log.h"
 
@@ -22,13 +23,16 @@ struct Request {
 // Stamps requests with their time and appends them to the disk log.
 class DiskIntake final : public front::Intake {
  public:
-  DiskIntake(wal::DiskLog& log, const Clock& clock, metrics::Health& health);
+  DiskIntake(wal::DiskLog& log, config::Ack ack, const Clock& clock, metrics::Health& health);
 
   void Accept(Encode encode, Done done) override;
   // Every event received before this time is in the log now, or never will be.
   WallTime Watermark() const;
-  // Waits for the answers to all that was accepted.
+  // Waits until the disk log has answered for all that was accepted.
   void AwaitIdle() const;
+
+  wal::DiskLog& log() { return log_; }
+  HeldAnswers& held_answers() { return held_answers_; }
 
  private:
   using Ticket = std::multiset<WallTime>::iterator;
@@ -36,7 +40,9 @@ class DiskIntake final : public front::Intake {
   void Return(Ticket ticket);
 
   wal::DiskLog& log_;
+  const config::Ack ack_;
   const Clock& clock_;
+  HeldAnswers held_answers_;
   metrics::Health::Probe probe_;
   mutable std::mutex mutex_;
   mutable std::condition_variable idle_;

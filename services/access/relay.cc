@@ -4,7 +4,6 @@
 #include <bit>
 #include <thread>
 
-#include "access/disk_intake.h"
 #include "base/logging.h"
 #include "block/packer.h"
 #include "metrics/metrics.h"
@@ -24,17 +23,16 @@ int RangeBitsFor(const config::Config& config) {
 
 class Relay final : public stage::Stage {
  public:
-  Relay(const config::Config& config, wal::DiskLog& log, std::function<WallTime()> watermark)
+  Relay(const config::Config& config, DiskIntake& intake)
       : config_(config),
-        log_(log),
-        watermark_(std::move(watermark)),
+        intake_(intake),
         routes_(config.fanout.pools),
         packer_(RangeBitsFor(config), [this](int /*lane*/, v1::Frame frame) { Ship(std::move(frame)); }) {}
 
   absl::Status Start(stage::Task& task) override {
     task_ = &task;
     state().set_retired(false);
-    cursor_.emplace(log_.Read({.segment = state().segment(), .offset = state().offset()}));
+    cursor_.emplace(intake_.log().Read({.segment = state().segment(), .offset = state().offset()}));
     for (int index = 0; index < config_.fanout.partitions; ++index) {
       task.AddOutput({.stream = topology::kIngest, .index = index});
     }
@@ -48,9 +46,13 @@ class Relay final : public stage::Stage {
     if (gathered_ && cursor_->AtEnd()) std::this_thread::sleep_for(std::min(std::exchange(wait, 0us), kNap));
     ASSIGN_OR_RETURN(const auto payloads, cursor_->Next(std::exchange(wait, 0us)));
     for (const std::string_view payload : payloads) Pack(Request::Parse(payload));
-    const WallTime watermark = watermark_();  // Taken first: all that came before it is in the log by now.
+    // Both are taken before the look at the end: all that they stand for is in the log by now.
+    const WallTime watermark = intake_.Watermark();
+    const HeldAnswers::Count held = intake_.held_answers().count();
     if (!cursor_->AtEnd()) return true;
     task_->SetWatermark(watermark);
+    answers_gathered_ = held;
+    if (!gathered_) intake_.held_answers().Release(held);
     return false;
   }
 
@@ -63,16 +65,21 @@ class Relay final : public stage::Stage {
     packer_.Flush();
     state().set_segment(cursor_->position().segment);
     state().set_offset(cursor_->position().offset);
+    if (cursor_->damaged_bytes() > damaged_bytes_committed_) {
+      state().set_damage_found_at(ToMicros(task_->clock().Now()));
+      intake_.held_answers().RefuseOlderThan(SteadyTime::max());  // Any of them may be among the damaged.
+    }
     state().set_damaged_bytes(state().damaged_bytes() + cursor_->damaged_bytes() - damaged_bytes_committed_);
     return absl::OkStatus();
   }
 
   absl::Status AfterCommit() override {
+    intake_.held_answers().Release(answers_gathered_);
     damaged_bytes_.Increment(static_cast<double>(cursor_->damaged_bytes() - damaged_bytes_committed_));
     damaged_bytes_committed_ = cursor_->damaged_bytes();
     // A whole transaction goes to one partition, so that it causes one transaction in each later stage.
     if (std::exchange(gathered_, false)) output_ = (output_ + 1) % config_.fanout.partitions;
-    if (const absl::Status status = log_.Release(cursor_->position()); !status.ok()) {
+    if (const absl::Status status = intake_.log().Release(cursor_->position()); !status.ok()) {
       logging::Warn("cannot free the disk log", {{"error", status.message()}});
     }
     return absl::OkStatus();
@@ -104,14 +111,14 @@ class Relay final : public stage::Stage {
   }
 
   const config::Config& config_;
-  wal::DiskLog& log_;
-  std::function<WallTime()> watermark_;
+  DiskIntake& intake_;
   stage::Task* task_ = nullptr;
   topology::Routes routes_;
   block::Packer packer_;
   std::optional<wal::Cursor> cursor_;
   int output_ = 0;
   bool gathered_ = false;
+  HeldAnswers::Count answers_gathered_{};
   std::uint64_t damaged_bytes_committed_ = 0;
   metrics::Counter& damaged_bytes_ =
       metrics::GetCounter("disk_log_damaged_bytes_total", "Synced bytes of the disk log that failed their checksum");
@@ -119,9 +126,8 @@ class Relay final : public stage::Stage {
 
 }  // namespace
 
-std::unique_ptr<stage::Stage> MakeRelay(const config::Config& config, wal::DiskLog& log,
-                                        std::function<WallTime()> watermark) {
-  return std::make_unique<Relay>(config, log, std::move(watermark));
+std::unique_ptr<stage::Stage> MakeRelay(const config::Config& config, DiskIntake& intake) {
+  return std::make_unique<Relay>(config, intake);
 }
 
 }  // namespace oncelog::access

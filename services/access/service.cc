@@ -12,24 +12,26 @@
 namespace oncelog::access {
 namespace {
 
+constexpr Duration kAnswerWithin = 7s;  // SDKs give up on a request after ten.
+
 class AccessService final : public runtime::Service {
  public:
   AccessService(const runtime::Context& context, std::unique_ptr<wal::DiskLog> log)
-      : context_(context), log_(std::move(log)), intake_(*log_, context.clock, context.health) {}
+      : context_(context),
+        log_(std::move(log)),
+        intake_(*log_, context.config.access.ack, context.clock, context.health) {}
   AccessService(const AccessService&) = delete;
   AccessService& operator=(const AccessService&) = delete;
   ~AccessService() override { Stop(SteadyTime()); }
 
   absl::Status Start() {
     ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_));
-    const auto make_relay = [this] {
-      return MakeRelay(context_.config, *log_, [this] { return intake_.Watermark(); });
-    };
+    const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
     relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
                                        .make_stage = make_relay,
                                        .sets_pace = true,
                                        .streams = topology::SharedStreams(context_.config.fanout)});
-    gauge_ = std::jthread([this](const std::stop_token& stop) { KeepMeasuring(stop); });
+    watch_ = std::jthread([this](const std::stop_token& stop) { KeepWatch(stop); });
     logging::Info("access started", {{"node", log_->node()}});
     return absl::OkStatus();
   }
@@ -45,14 +47,16 @@ class AccessService final : public runtime::Service {
     intake_.AwaitIdle();
     relay_->Stop(deadline);
     relay_.reset();
+    intake_.held_answers().RefuseOlderThan(SteadyTime::max());
   }
 
   // Apart from the relay, which may be stuck just when this matters.
-  void KeepMeasuring(const std::stop_token& stop) {
+  void KeepWatch(const std::stop_token& stop) {
     metrics::GetGauge("disk_log_cap_bytes", "Unshipped bytes at which access refuses events")
         .Set(static_cast<double>(context_.config.access.disk_cap));
     metrics::Gauge& unshipped = metrics::GetGauge("disk_log_unshipped_bytes", "Accepted, and not yet in the log");
     do {
+      intake_.held_answers().RefuseOlderThan(context_.clock.Steady() - kAnswerWithin);
       unshipped.Set(static_cast<double>(log_->unshipped_bytes()));
     } while (Sleep(250ms, stop));
   }
@@ -62,7 +66,7 @@ class AccessService final : public runtime::Service {
   DiskIntake intake_;
   std::unique_ptr<front::Front> front_;
   std::unique_ptr<stage::Worker> relay_;
-  std::jthread gauge_;
+  std::jthread watch_;
 };
 
 }  // namespace

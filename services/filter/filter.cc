@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "event/record.h"
+#include "filter/heritage.h"
 #include "filter/memory.h"
 #include "metrics/metrics.h"
 #include "stream/kafka.h"
@@ -65,21 +66,29 @@ class Filter final : public stage::Stage {
       queue_outputs_.push_back(task.AddRecordOutput({.stream = topology::Queue(flow_.name), .index = index}));
     }
     dead_output_ = task.AddRecordOutput({.stream = topology::kDead});
-    RETURN_IF_ERROR(task.Follow({.stream = topology::Staged(flow_.name), .index = partition_}, {}));
-    return memory_.Restore(task);
+    if (partition_ >= flow_.partitions) return topology::HasMorePartitions(flow_);
+    if (task.checkpoint().mutable_filter()->inherited() || partition_ == 0) return BeginSifting();
+    heritage_.emplace(task, flow_.name, partition_);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> Gather(Duration& wait) override {
+    return heritage_ ? heritage_->Copy(std::exchange(wait, 0us)) : false;
   }
 
   absl::Status OnBlock(const v1::Input& /*input*/, v1::Block& block) override {
+    if (std::cmp_greater(block.partitions(), flow_.partitions)) return topology::HasMorePartitions(flow_);
     for (const v1::Frame& frame : block.frames()) RETURN_IF_ERROR(Sift(frame));
     return absl::OkStatus();
   }
 
   absl::Status BeforeCommit() override {
-    memory_.BeforeCommit();
+    if (!heritage_) memory_.BeforeCommit();
     return absl::OkStatus();
   }
 
   absl::Status AfterCommit() override {
+    if (heritage_) return task_->checkpoint().filter().inherited() ? BeginSifting() : absl::OkStatus();
     const WallTime now = task_->clock().Now();
     for (const WallTime received : sampled_) meters_.latency.Observe(ToSeconds(now - received));
     sampled_.clear();
@@ -91,6 +100,12 @@ class Filter final : public stage::Stage {
 
  private:
   using Outcomes = std::array<event::Tally, Line::Term_ARRAYSIZE>;
+
+  absl::Status BeginSifting() {
+    heritage_.reset();
+    RETURN_IF_ERROR(task_->Follow({.stream = topology::Staged(flow_.name), .index = partition_}, {}));
+    return memory_.Restore(*task_);
+  }
 
   absl::Status Sift(const v1::Frame& frame) {
     ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
@@ -152,6 +167,7 @@ class Filter final : public stage::Stage {
   const config::Flow flow_;
   const int partition_;
   stage::Task* task_ = nullptr;
+  std::optional<Heritage> heritage_;
   Memory memory_;
   FilterMeters meters_;
   std::vector<int> queue_outputs_;

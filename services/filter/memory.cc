@@ -14,6 +14,13 @@ constexpr std::size_t kRecordFingerprints = 32'768;
 
 }  // namespace
 
+absl::Status ParseChangelogRecord(std::string_view value, v1::ChangelogRecord& record) {
+  const absl::Status status = block::Parse(value, record);
+  if (!absl::IsDataLoss(status)) return status;
+  record.Clear();
+  return absl::OkStatus();
+}
+
 absl::Status Memory::Restore(stage::Task& task) {
   task_ = &task;
   changelog_output_ = task.AddRecordOutput(options_.changelog);
@@ -60,10 +67,8 @@ absl::Status Memory::Replay() {
 absl::Status Memory::ReplayRecord(const stream::Message& message, std::optional<std::uint64_t>& count) {
   RETURN_IF_ERROR(task_->KeepAlive());
   v1::ChangelogRecord record;
-  if (const absl::Status status = block::Parse(message.record.value, record); !status.ok()) {
-    // Its writer is the only one who should write here, and the counts show whether anything of its is missing.
-    return absl::IsDataLoss(status) ? absl::OkStatus() : status;
-  }
+  RETURN_IF_ERROR(ParseChangelogRecord(message.record.value, record));
+  if (record.fingerprints().empty()) return absl::OkStatus();
   if (count && *count != record.count_before() && !task_->skipping_gap()) {
     return absl::DataLossError(absl::StrCat(options_.changelog.stream, " lacks records, so repeats could pass"));
   }

@@ -10,6 +10,9 @@
 
 namespace oncelog::filter {
 
+// A record that cannot be read comes out empty; the counts of the others show whether anything is missing.
+absl::Status ParseChangelogRecord(std::string_view value, v1::ChangelogRecord& record);
+
 struct MemoryOptions {
   stream::Partition changelog;
   Duration window;

@@ -30,6 +30,9 @@ class Flow final : public stage::Stage {
   absl::Status Start(stage::Task& task) override {
     task_ = &task;
     const bool is_new = !task.checkpoint().has_flow();
+    if (std::cmp_greater(state().partitions(), flow_.partitions)) return topology::HasMorePartitions(flow_);
+    state().set_partitions(flow_.partitions);
+    task.block_header().set_partitions(flow_.partitions);
     task.block_header().set_writers(fanout_.partitions);
     for (int index = 0; index < flow_.partitions; ++index) {
       task.AddOutput({.stream = topology::Staged(flow_.name), .index = index});
@@ -90,13 +93,14 @@ class Flow final : public stage::Stage {
     if (flow_.start.kind == config::Start::Kind::kLatest) {
       ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(PartitionOf(lane)));
       options.from = bounds.end;
+      options.joined_at = task_->clock().Now();
     }
     return options;
   }
 
   // A stream that an edit has made needed joins at the time that the flow has reached in its others.
   stage::InputOptions WhereEditBegins() {
-    stage::InputOptions options{.may_join_midway = true};
+    stage::InputOptions options{.may_join_midway = true, .joined_at = task_->clock().Now()};
     if (task_->checkpoint().has_watermark()) options.received_from = FromMicros(task_->checkpoint().watermark());
     return options;
   }
@@ -132,9 +136,6 @@ class Flow final : public stage::Stage {
     if (straddles_start || wanted * kRepackBelowOneIn < total || std::cmp_less(frame.range_bits(), range_bits_)) {
       return Repack(frame, from);
     }
-    if (frame.range_bits() > block::kRangeBitsMax || (frame.range() >> frame.range_bits()) != 0) {
-      return absl::DataLossError("a frame has an impossible range");
-    }
     SendToRange(std::move(frame));
     return absl::OkStatus();
   }
@@ -153,7 +154,7 @@ class Flow final : public stage::Stage {
   }
 
   void SendToRange(v1::Frame frame) {
-    const auto output = static_cast<int>(frame.range() >> (frame.range_bits() - range_bits_));
+    const auto output = static_cast<int>(frame.range() % flow_.partitions);
     task_->Send(output, std::move(frame));
   }
 

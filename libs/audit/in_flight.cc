@@ -1,0 +1,40 @@
+#include "audit/in_flight.h"
+
+#include "stage/inbox.h"
+
+namespace oncelog::audit {
+
+absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books& books,
+                                                   std::vector<stream::Position> from) {
+  for (stream::Position& position : from) {
+    ASSIGN_OR_RETURN(const stream::Bounds bounds, log.GetBounds(position.partition));
+    // What retention has taken is not in flight, and so shows as a mismatch.
+    if (position.next < bounds.oldest || position.next > bounds.end) position.next = stream::Offset::kOldest;
+  }
+  std::vector<Sheet> sheets(from.size());
+  RETURN_IF_ERROR(stream::Follower(log, std::move(from)).CatchUp([&](const stream::Message& message) {
+    v1::Block block;
+    if (!block::Parse(message.record.value, block).ok()) return absl::OkStatus();  // The same goes for damage.
+    const auto writer = books.cut().find(block.writer());
+    if (writer == books.cut().end() || block.commit() > writer->second.commit()) return absl::OkStatus();
+    for (const v1::Frame& frame : block.frames()) {
+      for (const v1::Group& group : frame.groups()) {
+        if (group.masked() || group.minute() < books.first_minute()) continue;
+        sheets[message.input].cells[{.minute = group.minute(), .source = group.source()}] += block::TallyOf(group);
+      }
+    }
+    return absl::OkStatus();
+  }));
+  return sheets;
+}
+
+stream::Position ReadingPosition(const Books& books, const std::string& task, const stream::Partition& partition) {
+  if (const auto checkpoint = books.cut().find(task); checkpoint != books.cut().end()) {
+    for (const v1::Input& input : checkpoint->second.inputs()) {
+      if (stream::Position position = stage::PositionOf(input); position.partition == partition) return position;
+    }
+  }
+  return {.partition = partition};
+}
+
+}  // namespace oncelog::audit

@@ -1,0 +1,2 @@
+oncelog_library(oncelog_support oncelog_access oncelog_fanout oncelog_flow oncelog_filter oncelog_audit)
+target_compile_options(oncelog_rig PRIVATE -O1)
