@@ -1,10 +1,9 @@
 #include "dedup/run.h"
 
 #include <algorithm>
+#include <format>
 #include <optional>
 #include <set>
-
-#include "absl/strings/str_format.h"
 
 namespace oncelog::dedup {
 namespace {
@@ -131,7 +130,7 @@ absl::Status RunFolder::RemoveAllBut(std::span<const std::uint64_t> ids) const {
 }
 
 Path RunFolder::PathOf(std::uint64_t id, std::string_view extension) const {
-  return folder_ / absl::StrFormat("%010d%s", id, extension);
+  return folder_ / std::format("{:010}{}", id, extension);
 }
 
 absl::StatusOr<RunFolder::Writer> RunFolder::StartRun(std::uint64_t id, std::uint64_t count) const {

@@ -1,5 +1,6 @@
 #include "dedup/merge_policy.h"
 
+#include <catch2/generators/catch_generators.hpp>
 #include <random>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct Shapes {
 };
 
 TEST_CASE("a billion keys in uneven flushes make few runs and few rewrites") {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(GENERATE(1, 2, 3));
   Shapes shapes;
   std::uint64_t total = 0;
   std::size_t most_runs = 0;
