@@ -31,9 +31,7 @@ def send_with_faults(install, lines, faults):
 
 def kill(node, *, restart):
     def fault():
-        node.wait_until(
-            lambda: sum(node.samples("oncelog_stage_events_in_total")), f"{node.service} to work"
-        )
+        node.wait_until(lambda: sum(node.samples("oncelog_stage_events_in_total")), f"{node.service} to work")
         node.kill()
         if restart:
             node.start()

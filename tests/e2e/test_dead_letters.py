@@ -41,7 +41,9 @@ def test_bad_events_that_are_retried_are_listed_once(on_each):
     assert_once(install.delivered(), good)
     letters = install.dead_letters()
     assert len(letters) == len(bad)
-    assert {letter["reason"]: letter["event"] for letter in letters} == bad
+    listed = {letter["reason"]: letter["event"] for letter in letters}
+    listed["too_deep"]["properties"] = json.loads(listed["too_deep"]["properties"])  # It is kept as its text.
+    assert listed == bad
     for letter in letters:
         assert (letter["stage"], letter["flow"], letter["source"]) == ("access", None, "shop")
         assert letter.keys() >= {"fingerprint", "receivedAt"}

@@ -59,8 +59,8 @@ def test_a_torn_tail_is_recovered_from(on_kafka, tear):
     install.access.kill()
 
     [segment] = install.access.data_dir.rglob("*.wal1")
-    written = segment.read_bytes().rstrip(b"\0")
-    segment.write_bytes(written + (written[64:600] if tear == "half_a_record" else bytes(4096)))
+    written = segment.read_bytes()
+    segment.write_bytes(written + (written[:600] if tear == "half_a_record" else bytes(4096)))
 
     install.configure(kafka=reachable)
     accepted += install.start().send(tracks(100))

@@ -38,12 +38,7 @@ def test_a_flow_added_later_starts_where_it_says(on_each):
     second = install.send(tracks(50))
     install.settle()
 
-    starts = {
-        "default": {},
-        "earliest": {"start": "earliest"},
-        "latest": {"start": "latest"},
-        "timed": {"start": between},
-    }
+    starts = {"earliest": "earliest", "latest": "latest", "timed": between}
     added = [ALL | {"name": name, "start": start} for name, start in starts.items()]
     install.configure(flows=[ALL, ALL | {"name": "default"}, *added])
     install.settle()

@@ -39,9 +39,9 @@ def test_send_has_a_result_for_each_event(install):
     assert_once(records, [first, last])
     fingerprints = {record["messageId"]: record["fingerprint"] for record in records}
     assert response["results"] == [
-        {"fingerprint": fingerprints[first["messageId"]], "deadLetterReason": ""},
-        {"fingerprint": letter["fingerprint"], "deadLetterReason": "missing_user"},
-        {"fingerprint": fingerprints[last["messageId"]], "deadLetterReason": ""},
+        {"fingerprint": fingerprints[first["messageId"]], "dead_letter_reason": ""},
+        {"fingerprint": letter["fingerprint"], "dead_letter_reason": "missing_user"},
+        {"fingerprint": fingerprints[last["messageId"]], "dead_letter_reason": ""},
     ]
 
 

@@ -46,7 +46,9 @@ class Cluster:
 
     def kcat(self, topic: str, *options: str, to_end: bool = True) -> list[str]:
         """The command that prints a topic's committed records from its start."""
-        reading = ["-o", "beginning", "-X", "isolation.level=read_committed", *(["-e"] if to_end else [])]
+        reading = ["-o", "beginning", "-X", "isolation.level=read_committed"]
+        if to_end:  # kcat sees the end when a fetch comes back empty, which a long one may never do.
+            reading += ["-e", "-X", "fetch.wait.max.ms=10"]
         return ["kcat", "-q", "-C", "-b", self.address, "-t", topic, *reading, *options]
 
 
