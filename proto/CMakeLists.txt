@@ -1,3 +1,6 @@
 oncelog_proto(storage)
-oncelog_proto(admin GRPC)
+oncelog_proto(audit)
+oncelog_proto(admin GRPC IMPORTS oncelog_audit_proto)
 oncelog_proto(ingest GRPC)
+oncelog_proto(follow GRPC)
+oncelog_proto(strategy GRPC)

@@ -32,6 +32,7 @@ class Reconciler {
     std::vector<config::Flow> flows = config_.flows;
     flows.push_back(topology::SystemFlow());
     for (const config::Flow& flow : flows) {
+      if (!flow.grey.empty()) continue;  // Its input is best effort.
       if (!HasStarted(flow)) {
         report_.incomplete.push_back(absl::StrCat("flow ", flow.name, " has not started"));
         continue;
@@ -110,7 +111,9 @@ class Reconciler {
     const Sheet staged = of_flow(Line::TERM_WROTE);
     const Sheet not_selected = of_flow(Line::TERM_NOT_SELECTED);
     const Sheet before_start = of_flow(Line::TERM_BEFORE_START);
-    Compare(of_flow(Line::TERM_READ), staged + not_selected + before_start, "read",
+    const Sheet dropped = of_flow(Line::TERM_DROPPED);
+    const Sheet replayed = of_flow(Line::TERM_REPLAYED);
+    Compare(of_flow(Line::TERM_READ) + replayed, staged + not_selected + before_start + dropped, "read",
             {.stage = "flow", .flow = flow.name}, report_);
 
     const auto of_filter = [&](stage::Term term) { return books_.Sum(absl::StrCat("filter.", flow.name, "."), term); };
@@ -126,6 +129,8 @@ class Reconciler {
     balance.not_selected += not_selected.Total();
     balance.before_start += before_start.Total();
     balance.in_flight += waiting.Total();
+    balance.replayed = replayed.Total();
+    balance.dropped = dropped.Total();
     balance.delivered = delivered.Total();
     balance.duplicates = duplicates.Total();
     balance.dead_letters += dead_letters.Total();

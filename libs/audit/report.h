@@ -12,16 +12,25 @@ namespace oncelog::audit {
 struct Balance {
   std::string flow;
   std::int64_t accepted = 0;
+  std::int64_t replayed = 0;
   std::int64_t delivered = 0;
   std::int64_t duplicates = 0;
   std::int64_t not_selected = 0;
   std::int64_t before_start = 0;
+  std::int64_t dropped = 0;
   std::int64_t dead_letters = 0;
   std::int64_t in_flight = 0;
 
   // Above zero, events are lost; below, doubled.
   std::int64_t unexplained() const {
-    return accepted - delivered - duplicates - not_selected - before_start - dead_letters - in_flight;
+    return accepted + replayed - delivered - duplicates - not_selected - before_start - dropped - dead_letters -
+           in_flight;
+  }
+
+  std::vector<std::pair<std::string_view, std::int64_t>> Terms() const {
+    return {{"accepted", accepted},     {"replayed", replayed},         {"delivered", delivered},
+            {"duplicates", duplicates}, {"not_selected", not_selected}, {"before_start", before_start},
+            {"dropped", dropped},       {"dead_letters", dead_letters}, {"in_flight", in_flight}};
   }
 };
 

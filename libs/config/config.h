@@ -9,15 +9,12 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "config/common.h"
+#include "config/monitor.h"
+#include "config/strategy.h"
 #include "event/selection.h"
 
 namespace oncelog::config {
-
-// Both are paths of PEM files, or both are empty.
-struct Tls {
-  std::string certificate;
-  std::string key;
-};
 
 struct Limits {
   std::uint64_t body_bytes = 16 * kMiB;  // As sent, and after decompression.
@@ -42,6 +39,7 @@ struct Access {
   std::vector<std::string> trusted_proxies;  // Addresses and CIDR ranges.
   Limits limits;
   Ack ack = Ack::kDisk;
+  Feed feed;
   std::uint64_t disk_cap = 10 * kGiB;  // Of events not yet shipped.
 };
 
@@ -56,7 +54,7 @@ struct Kafka {
   std::string topic_prefix = "oncelog";
   std::map<std::string, std::string> client;
   bool create_topics = true;
-  int replicas = 0;                    // 0: three, or as many as there are brokers.
+  int replicas = 0;                      // 0: three, or as many as there are brokers.
   bool unsafe_skip_broker_sync = false;  // For benchmarks only.
 };
 
@@ -70,7 +68,8 @@ struct Source {
 };
 
 struct Fanout {
-  int partitions = 2;  // Of `ingest`, the pools and the own streams: the most copies of fanout, or of a flow, that work.
+  int partitions =
+      2;  // Of `ingest`, the pools and the own streams: the most copies of fanout, or of a flow, that work.
   int pools = 8;
   int own_streams = 16;
   std::vector<std::string> pinned;
@@ -95,6 +94,8 @@ struct Start {
 struct Flow {
   std::string name;  // Lower-case letters, digits, `-` and `_`, from a letter or digit; at most 63.
   event::Selection selection;
+  std::string where;  // A condition on the event's fields. Empty: none.
+  std::string grey;   // The grey rule whose cohort it reads. Empty: it reads all events.
   Start start;
   int partitions = 2;  // Of the filter and the queue. A power of two, at most 256.
   Duration dedup_window = std::chrono::days(28);
@@ -107,6 +108,7 @@ struct Config {
   Duration retention = std::chrono::days(7);
   Duration commit_interval = 20ms;  // 250 ms where `kafka` is set.
   Duration watermark_interval = 5s;
+  Duration audit_interval = 1min;
   Duration drain_timeout = 20s;
   Access access;
   Admin admin;
@@ -116,6 +118,8 @@ struct Config {
   Fanout fanout;
   Filter filter;
   std::vector<Flow> flows;
+  Strategy strategy;
+  Monitor monitor;
 };
 
 }  // namespace oncelog::config

@@ -231,6 +231,12 @@ void Section::Report(int line, std::string_view key, std::string_view message) {
   reading_.mistakes.Add(line, absl::StrCat(prefix_, absl::Utf8SafeCEscape(key), ": ", message));
 }
 
+void Section::Reloads(std::string_view key) {
+  const std::string name = absl::StrCat(prefix_, key);
+  std::erase_if(reading_.values,
+                [&](const auto& item) { return item.first == name || item.first.starts_with(name + "."); });
+}
+
 void Section::Remember(std::string_view key, std::string value) {
   if (!in_list_) reading_.values[absl::StrCat(prefix_, key)] = std::move(value);
 }

@@ -48,6 +48,9 @@ class Section {
   // A list of such maps.
   void Items(std::string_view key, const Declare& declare_item);
 
+  // The settings read so far under this key take effect on a reload.
+  void Reloads(std::string_view key);
+
   // Declares `key` too.
   bool Has(std::string_view key) { return Find(key) != nullptr; }
   void Require(std::string_view key);

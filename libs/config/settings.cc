@@ -20,14 +20,6 @@ using Show = Section::Show;
 constexpr Duration kTenYears = std::chrono::days(3650);
 constexpr std::uint64_t kSizeMax = 1024 * 1024 * kGiB;
 
-// `rule`, and each text only once among those that share `seen`.
-Section::Rule Unique(Section::Rule rule, std::set<std::string>& seen, std::string_view allowed) {
-  return [rule = std::move(rule), &seen, allowed](std::string_view text) {
-    RETURN_IF_ERROR(rule(text));
-    return seen.emplace(text).second ? absl::OkStatus() : absl::InvalidArgumentError(allowed);
-  };
-}
-
 bool MayBeSecret(std::string_view kafka_setting) {
   return std::ranges::any_of(
       std::array{"password", "passphrase", "secret", "key", "config"},
@@ -46,6 +38,7 @@ class Settings {
     if (root.Has("kafka")) config_.commit_interval = 250ms;
     root.Time("commit_interval", config_.commit_interval, 1ms, 1min);
     root.Time("watermark_interval", config_.watermark_interval, 10ms, 1h);
+    root.Time("audit_interval", config_.audit_interval, 100ms, 24h);
     root.Time("drain_timeout", config_.drain_timeout, 100ms, 1h);
     root.Child("access", Method(&Settings::Access));
     root.Child("admin", Method(&Settings::Admin));
@@ -54,6 +47,10 @@ class Settings {
     root.Items("sources", Method(&Settings::Source));
     root.Child("fanout", Method(&Settings::Fanout));
     root.Child("filter", Method(&Settings::Filter));
+    config_.strategy.configured = root.Has("strategy");
+    if (config_.strategy.configured)
+      root.Child("strategy", [this](Section& section) { DeclareStrategy(section, shared_, config_); });
+    root.Child("monitor", [this](Section& section) { DeclareMonitor(section, shared_, config_); });
     root.Items("flows", Method(&Settings::Flow));
   }
 
@@ -62,10 +59,10 @@ class Settings {
 
   void Access(Section& section) {
     config::Access& access = config_.access;
-    Listener(section, "access", "http", access.http);
-    Listener(section, "access", "https", access.https);
-    Listener(section, "access", "grpc", access.grpc);
-    TlsFiles(section, access.tls);
+    shared_.Listener(section, "access", "http", access.http);
+    shared_.Listener(section, "access", "https", access.https);
+    shared_.Listener(section, "access", "grpc", access.grpc);
+    shared_.TlsFiles(section, access.tls);
     if (!access.https.empty() && access.tls.certificate.empty() && access.tls.key.empty()) {
       section.Refuse("https", "needs access.tls.certificate and access.tls.key");
     }
@@ -78,6 +75,7 @@ class Settings {
       return known ? absl::OkStatus() : absl::InvalidArgumentError("disk or kafka");
     });
     access.ack = absl::EqualsIgnoreCase(ack, "kafka") ? Ack::kKafka : Ack::kDisk;
+    section.Child("feed", [this](Section& feed) { DeclareFeed(feed, config_); });
     section.Size("disk_cap", access.disk_cap, 64 * kKiB, kSizeMax);
   }
 
@@ -100,12 +98,12 @@ class Settings {
     config::Admin& admin = config_.admin;
     section.Text("token", admin.token, CheckToken, Show::kNothing);
     for (auto [key, address] : {std::pair("http", &admin.http), std::pair("grpc", &admin.grpc)}) {
-      const std::optional<Address> listener = Listener(section, "admin", key, *address);
+      const std::optional<Address> listener = shared_.Listener(section, "admin", key, *address);
       if (listener && !listener->loopback() && admin.token.empty()) {
         section.Refuse(key, absl::StrCat(*address, " can be reached from other machines, so admin.token must be set"));
       }
     }
-    TlsFiles(section, admin.tls);
+    shared_.TlsFiles(section, admin.tls);
   }
 
   void Kafka(Section& section) {
@@ -156,15 +154,7 @@ class Settings {
     config::Flow& flow = config_.flows.emplace_back();
     section.Require("name");
     section.Text("name", flow.name, Unique(CheckFlowName, flow_names_, "a name that no other flow has"));
-    flow.selection.events = {"*"};
-    section.List("events", flow.selection.events, CheckEventPattern);
-    section.RefuseEmptyList("events");
-    section.List("sources", flow.selection.sources, [this](std::string_view name) {
-      if (source_names_.contains(std::string(name))) return absl::OkStatus();
-      return absl::InvalidArgumentError(
-          absl::StrCat("a name from `sources`: [", absl::StrJoin(source_names_, ", "), "]"));
-    });
-    section.RefuseEmptyList("sources");
+    shared_.Selection(section, flow.selection);
     section.Value("start", [&flow](std::string_view text) -> absl::Status {
       ASSIGN_OR_RETURN(flow.start, ParseStart(text));
       return absl::OkStatus();
@@ -177,39 +167,9 @@ class Settings {
     section.Time("dedup_window", flow.dedup_window, 1s, kTenYears);
   }
 
-  // Empty if the listener is off.
-  std::optional<Address> Listener(Section& section, std::string_view owner, std::string_view key, std::string& text) {
-    section.Text(key, text, [](std::string_view given) {
-      return given.empty() ? absl::OkStatus() : Address::Parse(given).status();
-    });
-    if (text.empty()) return std::nullopt;
-    const Address address = *Address::Parse(text);
-    for (const auto& [name, other] : listeners_) {
-      const bool overlap = other.host == address.host || other.wildcard() || address.wildcard();
-      if (address.port != 0 && address.port == other.port && overlap) {
-        section.Refuse(key, absl::StrCat(text, " is also the port of ", name, "; give each listener its own"));
-      }
-    }
-    listeners_.emplace(absl::StrCat(owner, ".", key), address);
-    return address;
-  }
-
-  void TlsFiles(Section& parent, Tls& tls) const {
-    parent.Child("tls", [&tls](Section& section) {
-      const auto rule = [](std::string_view text) { return text.empty() ? absl::OkStatus() : CheckPath(text); };
-      section.Text("certificate", tls.certificate, rule);
-      section.Text("key", tls.key, rule, Show::kNothing);
-    });
-    if (tls.certificate.empty() != tls.key.empty()) {
-      parent.Refuse("tls", "needs both certificate and key, as paths of PEM files");
-    } else if (!tls.key.empty() && options_.check_tls_files) {
-      if (const absl::Status files = CheckTlsFiles(tls); !files.ok()) parent.Refuse("tls", files.message());
-    }
-  }
-
   const LoadOptions& options_;
   Config& config_;
-  std::map<std::string, Address> listeners_;
+  SharedRules shared_{options_, config_};
   std::set<std::string> source_names_;
   std::set<std::string> write_keys_;
   std::set<std::string> flow_names_;

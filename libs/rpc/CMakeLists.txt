@@ -1,1 +1,1 @@
-oncelog_library(oncelog_event gRPC::grpc++ gRPC::grpc++_reflection)
+oncelog_library(oncelog_event OpenSSL::Crypto gRPC::grpc++ gRPC::grpc++_reflection)

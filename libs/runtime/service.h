@@ -18,6 +18,7 @@ struct Context {
   stream::Log& log;
   metrics::Health& health;
   std::vector<std::string> only_flows;  // Empty: all.
+  bool standalone = false;
   FileSystem& files = FileSystem::Real();
   const Clock& clock = Clock::System();
 };

@@ -52,7 +52,7 @@ void Meters::Count(const TermCounts& counts) const {
   add(events_out, counts[Line::TERM_WROTE] + counts[Line::TERM_DELIVERED]);
   add(duplicates, counts[Line::TERM_DUPLICATE]);
   add(dead_letters, counts[Line::TERM_DEAD_LETTER]);
-  add(not_selected, counts[Line::TERM_NOT_SELECTED] + counts[Line::TERM_BEFORE_START]);
+  add(not_selected, counts[Line::TERM_NOT_SELECTED] + counts[Line::TERM_BEFORE_START] + counts[Line::TERM_DROPPED]);
 }
 
 }  // namespace oncelog::stage

@@ -1,47 +1,21 @@
 #include "admin/api.h"
 
-#include <google/protobuf/util/time_util.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 
-#include <array>
 #include <atomic>
 
-#include "absl/strings/match.h"
+#include "admin/audit.h"
 #include "admin/tail.h"
+#include "admin/timestamp.h"
 #include "oncelog/v1/admin.grpc.pb.h"
+#include "rpc/bearer.h"
 #include "rpc/server.h"
 #include "rpc/status.h"
 #include "stage/operations.h"
 
 namespace oncelog::admin {
 namespace {
-
-// Compares digests, so that the time tells neither a prefix nor the length.
-bool SameSecret(std::string_view a, std::string_view b) {
-  const auto digest = [](std::string_view text) {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-    SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
-    return bytes;
-  };
-  return CRYPTO_memcmp(digest(a).data(), digest(b).data(), SHA256_DIGEST_LENGTH) == 0;
-}
-
-bool Bears(const grpc::ServerContext& call, std::string_view token) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const auto header = call.client_metadata().find("authorization");
-  if (header == call.client_metadata().end()) return false;
-  const std::string_view value(header->second.data(), header->second.size());
-  return absl::StartsWithIgnoreCase(value, kScheme) && SameSecret(value.substr(kScheme.size()), token);
-}
-
-google::protobuf::Timestamp ToTimestamp(WallTime time) {
-  using google::protobuf::util::TimeUtil;
-  return TimeUtil::MicrosecondsToTimestamp(
-      std::clamp<std::int64_t>(ToMicros(time), 0, TimeUtil::kTimestampMaxSeconds * 1'000'000));
-}
 
 void Describe(const stage::PipelineStatus& status, v1::StatusResponse& response) {
   for (const stage::TaskStatus& task : status.tasks) {
@@ -100,9 +74,17 @@ class Api final : public v1::Admin::Service {
     return Guarded(*call, [&] { return stage::RemoveFlow(log_, *config_.load(), request->flow()); });
   }
 
+  grpc::Status Audit(grpc::ServerContext* call, const v1::AuditRequest* request, v1::AuditResponse* response) override {
+    return Guarded(*call, [&] { return admin::Audit(log_, *config_.load(), *request, *response); });
+  }
+
+  grpc::Status Trace(grpc::ServerContext* call, const v1::TraceRequest* request, v1::TraceResponse* response) override {
+    return Guarded(*call, [&] { return admin::Trace(log_, *config_.load(), *request, *response); });
+  }
+
  private:
   grpc::Status Guarded(const grpc::ServerContext& call, const std::function<absl::Status()>& work) const {
-    if (token_.empty() || Bears(call, token_)) return rpc::ToGrpc(work());
+    if (token_.empty() || rpc::Bears(call, token_)) return rpc::ToGrpc(work());
     return {grpc::StatusCode::UNAUTHENTICATED, "the bearer token is missing or is not this server's admin.token"};
   }
 

@@ -1,5 +1,5 @@
-oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncelog_flow CURL::libcurl
-  absl::log_globals absl::log_initialize absl::log_sink_registry)
+oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncelog_flow oncelog_monitor
+  oncelog_strategy CURL::libcurl absl::log_globals absl::log_initialize absl::log_sink_registry)
 
 add_executable(oncelog main.cc)
 target_link_libraries(oncelog PRIVATE oncelog_cli CLI11::CLI11)

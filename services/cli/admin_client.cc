@@ -20,7 +20,7 @@ constexpr Duration kRetryPause = 200ms;
 constexpr Duration kOutageMax = 5s;
 // Longer than a dead producer's open transaction can hold readers up.
 constexpr Duration kStallMax = 90s;
-constexpr Duration kCallTimeout = 5min;
+constexpr Duration kScanTimeout = 24h;  // For calls that may read all that is retained.
 
 void Authorize(grpc::ClientContext& call, const std::string& token) {
   if (!token.empty()) call.AddMetadata("authorization", "Bearer " + token);
@@ -81,10 +81,10 @@ absl::Status AdminClient::TailOnce(v1::TailRequest& request, const Sink& sink) c
 }
 
 template <class Response, class Method, class Request>
-absl::StatusOr<Response> AdminClient::Call(Method method, const Request& request) const {
+absl::StatusOr<Response> AdminClient::Call(Method method, const Request& request, Duration timeout) const {
   grpc::ClientContext call;
   Authorize(call, token_);
-  call.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
+  call.set_deadline(std::chrono::system_clock::now() + timeout);
   Response response;
   RETURN_IF_ERROR(Explain(rpc::FromGrpc(std::invoke(method, Stub(route_.channel), &call, request, &response))));
   return response;
@@ -114,6 +114,16 @@ absl::Status AdminClient::RemoveFlow(const std::string& flow) const {
   v1::RemoveFlowRequest request;
   request.set_flow(flow);
   return Call<v1::RemoveFlowResponse>(&Stub::RemoveFlow, request).status();
+}
+
+absl::StatusOr<v1::AuditResponse> AdminClient::Audit(const v1::AuditRequest& request) const {
+  return Call<v1::AuditResponse>(&Stub::Audit, request, kScanTimeout);
+}
+
+absl::StatusOr<v1::TraceResponse> AdminClient::Trace(const std::string& message_id) const {
+  v1::TraceRequest request;
+  request.set_message_id(message_id);
+  return Call<v1::TraceResponse>(&Stub::Trace, request, kScanTimeout);
 }
 
 }  // namespace oncelog::cli

@@ -25,13 +25,15 @@ class AdminClient {
   absl::Status RetireNode(const std::string& node) const;
   absl::StatusOr<v1::SkipGapResponse> SkipGap(const std::string& target) const;
   absl::Status RemoveFlow(const std::string& flow) const;
+  absl::StatusOr<v1::AuditResponse> Audit(const v1::AuditRequest& request) const;
+  absl::StatusOr<v1::TraceResponse> Trace(const std::string& message_id) const;
 
  private:
   AdminClient(Route route, std::string token) : route_(std::move(route)), token_(std::move(token)) {}
 
   absl::Status TailOnce(v1::TailRequest& request, const Sink& sink) const;
   template <class Response, class Method, class Request>
-  absl::StatusOr<Response> Call(Method method, const Request& request) const;
+  absl::StatusOr<Response> Call(Method method, const Request& request, Duration timeout = 5min) const;
   absl::Status Explain(const absl::Status& status) const;
 
   Route route_;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <iostream>
 
+#include "cli/audit.h"
 #include "cli/check.h"
 #include "cli/library_logs.h"
 #include "cli/operate.h"
@@ -27,6 +28,7 @@ class CommandLine {
     AddCheck();
     AddTail();
     AddVerify();
+    AddAudit();
     AddAdmin();
   }
 
@@ -107,14 +109,27 @@ class CommandLine {
     verify.add_option("--events", verify_.events, "How many")->check(CLI::Range(1, 100'000'000))->capture_default_str();
     verify.add_option("--url", verify_.url, "Where access is, such as https://events.example.com")->type_name("URL");
     verify.add_option("--ca-file", verify_.ca_file, "The certificates to trust for HTTPS")->check(CLI::ExistingFile);
-    const auto set_timeout = [this](const std::string& text) {
-      const absl::StatusOr<Duration> timeout = config::ParseDuration(text, 1s, 24h);
-      if (!timeout.ok()) throw CLI::ValidationError("--timeout", "expected " + std::string(timeout.status().message()));
-      verify_.timeout = *timeout;
+    AddDuration(verify, "--timeout", verify_.timeout, "Give up after this long without progress");
+  }
+
+  void AddAudit() {
+    CLI::App& audit = Add(app_, "audit", "Show that every accepted event is accounted for",
+                          WithConfig([this](const auto& config) { return Audit(config, audit_); }));
+    audit.add_flag("--json", audit_.as_json, "Print JSON");
+    audit.add_flag("--deep", audit_.deep, "Also read the queues, and list the events that are missing or added");
+    audit.add_option("--trace", audit_.trace, "Show where this event lies in each stage")->type_name("MESSAGE_ID");
+    AddDuration(audit, "--since", audit_.since, "Cover the events received in this long");
+  }
+
+  static void AddDuration(CLI::App& command, const std::string& name, Duration& target, const std::string& summary) {
+    const auto set = [name, &target](const std::string& text) {
+      const absl::StatusOr<Duration> value = config::ParseDuration(text, 1s, std::chrono::days(3650));
+      if (!value.ok()) throw CLI::ValidationError(name, "expected " + std::string(value.status().message()));
+      target = *value;
     };
-    verify.add_option_function<std::string>("--timeout", set_timeout, "Give up after this long without progress")
+    command.add_option_function<std::string>(name, set, summary)
         ->type_name("DURATION")
-        ->default_str(config::FormatDuration(verify_.timeout));
+        ->default_str(config::FormatDuration(target));
   }
 
   void AddAdmin() {
@@ -140,6 +155,7 @@ class CommandLine {
   Traffic traffic_;
   TailOptions tail_;
   VerifyOptions verify_;
+  AuditOptions audit_;
   bool as_json_ = false;
   std::string operand_;
 };

@@ -1,13 +1,11 @@
 #include "cli/operate.h"
 
-#include <google/protobuf/json/json.h>
-#include <google/protobuf/util/time_util.h>
-
 #include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/admin_client.h"
+#include "cli/message_text.h"
 #include "cli/output.h"
 #include "cli/setup.h"
 #include "config/rules.h"
@@ -17,10 +15,6 @@ namespace {
 
 // A running server has seen an edit of its file by then.
 constexpr Duration kReloadDelay = 1s;
-
-std::string TimeText(const google::protobuf::Timestamp& time) {
-  return FormatTime(FromMicros(google::protobuf::util::TimeUtil::TimestampToMilliseconds(time) * 1000));
-}
 
 std::string StatusTables(const v1::StatusResponse& status) {
   std::vector<std::vector<std::string>> tasks = {{"TASK", "LAST COMMIT", "WATERMARK", "SKIPPED", "HALTED"}};
@@ -64,11 +58,7 @@ absl::Status Tail(const config::Config& config, const TailOptions& options) {
 absl::Status ShowStatus(const config::Config& config, bool as_json) {
   ASSIGN_OR_RETURN(const auto client, AdminClient::Connect(config, Use::kRead));
   ASSIGN_OR_RETURN(const v1::StatusResponse status, client.Status());
-  if (!as_json) return Print(StatusTables(status));
-  std::string json;
-  RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
-      status, &json, {.always_print_fields_with_no_presence = true, .unquote_int64_if_possible = true}));
-  return Print(json + "\n");
+  return as_json ? PrintJson(status) : Print(StatusTables(status));
 }
 
 absl::Status RetireNode(const config::Config& config, const std::string& node) {

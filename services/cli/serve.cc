@@ -58,7 +58,7 @@ class Process {
     if (!config.admin.http.empty()) {
       ASSIGN_OR_RETURN(http_port_, admin::StartHttpPort(config.admin, health_));
     }
-    context_.emplace(config, *log_, health_, only_flows);
+    context_.emplace(config, *log_, health_, only_flows, kinds.size() > 1);
     for (const ServiceKind& kind : kinds) {
       auto service = kind.start(*context_);
       RETURN_IF_ERROR(While(absl::StrCat("start ", kind.name), service.status()));
@@ -119,6 +119,8 @@ class Process {
     auto next = std::make_shared<config::Config>(initial_.config);
     next->sources = wanted->config.sources;
     next->flows = wanted->config.flows;
+    next->strategy = wanted->config.strategy;
+    next->monitor = wanted->config.monitor;
     current_ = next;
     for (const auto& service : services_) service->Reload(*next);
     logging::Info("configuration reloaded", {{"file", file_}});

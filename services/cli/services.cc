@@ -7,6 +7,8 @@
 #include "fanout/service.h"
 #include "filter/service.h"
 #include "flow/service.h"
+#include "monitor/service.h"
+#include "strategy/service.h"
 
 namespace oncelog::cli {
 
@@ -16,6 +18,8 @@ std::span<const ServiceKind> AllServices() {
       {"fanout", fanout::Start, "Split events by name, on Kafka"},
       {"flow", flow::Start, "Select each flow's events, on Kafka", true},
       {"filter", filter::Start, "Drop duplicates and write the queues, on Kafka", true},
+      {"strategy", strategy::Start, "Serve the gRPC feed of events as they arrive"},
+      {"monitor", monitor::Start, "Watch rates, trace VIPs and pick grey cohorts, on Kafka"},
       {"admin", admin::Start},
   });
   return kServices;

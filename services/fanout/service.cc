@@ -1,5 +1,6 @@
 #include "fanout/service.h"
 
+#include "fanout/audit_watch.h"
 #include "fanout/fanout.h"
 #include "stage/task_group.h"
 #include "topology/topology.h"
@@ -20,17 +21,21 @@ stage::GroupSpec GroupFor(const config::Fanout& config) {
 class FanoutService final : public runtime::Service {
  public:
   explicit FanoutService(const runtime::Context& context)
-      : group_(std::in_place, context, GroupFor(context.config.fanout)) {}
+      : group_(std::in_place, context, GroupFor(context.config.fanout)), audit_(context) {}
+
+  void Reload(const config::Config& config) override { audit_.Reload(config); }
 
   absl::Status Fault() const override { return group_ ? group_->fault() : absl::OkStatus(); }
 
   void Drain(SteadyTime deadline) override {
+    audit_.Stop();
     if (group_) group_->Stop(deadline);
     group_.reset();
   }
 
  private:
   std::optional<stage::TaskGroup> group_;
+  AuditWatch audit_;
 };
 
 }  // namespace

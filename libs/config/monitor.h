@@ -1,0 +1,7 @@
+#pragma once
+
+namespace oncelog::config {
+
+struct Monitor {};
+
+}  // namespace oncelog::config

@@ -1,0 +1,2 @@
+oncelog_library(oncelog_stream oncelog_metrics oncelog_config oncelog_condition oncelog_rpc oncelog_follow_proto
+  oncelog_strategy_proto)
