@@ -1,6 +1,7 @@
 #include <grpcpp/create_channel.h>
 
 #include <future>
+#include <thread>
 
 #include "base/file_system.h"
 #include "fixture.h"
@@ -104,7 +105,7 @@ TEST_CASE("draining answers a stream's requests and then ends it") {
   auto stream = Connect(node)->SendStream(&context);
   REQUIRE(stream->Write(RequestOf({kEvent})));
   auto stalled = node.intake.TakeStalled(1);
-  const auto drained = std::async(std::launch::async, [&] { node.front->Drain(Clock::System().Steady() + 5s); });
+  const std::jthread draining([&] { node.front->Drain(Clock::System().Steady() + 5s); });
   stalled.front()(absl::OkStatus());
   v1::SendResponse response;
   CHECK(stream->Read(&response));

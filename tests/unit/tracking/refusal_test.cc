@@ -33,7 +33,7 @@ TEST_CASE("a bad event becomes a dead letter with its reason, and its neighbours
     CAPTURE(event.substr(0, 100));
     const auto stored = Access().Batch(absl::StrCat(Track(), ",", event, ",", Track()));
     REQUIRE(stored.size() == 3);
-    CHECK(stored[0].reason + stored[2].reason == "");
+    CHECK((stored[0].reason + stored[2].reason).empty());
     CHECK(stored[1]["/reason"] == "\"" + reason + "\"");
     CHECK(stored[1]["/stage"] == R"("access")");
   }
