@@ -34,10 +34,12 @@ class Node(Process):
             "data_dir": str(self.data_dir),
             "access": {"http": free_address(), "grpc": free_address()},
             "admin": {"http": free_address(), "grpc": free_address()},
+            "strategy": {"grpc": free_address()},
         }
         self._own = merged(own, overrides)
         self.http: str = self._own["access"]["http"]
         self.grpc: str = self._own["access"]["grpc"]
+        self.feed: str = self._own["strategy"]["grpc"]
         self.admin: str = self._own["admin"]["http"]
         super().__init__([ONCELOG, *arguments, "--config", self.config_file], folder / "oncelog.log")
 
@@ -50,6 +52,11 @@ class Node(Process):
         draft.replace(self.config_file)
         if self.running:
             self.wait_until(lambda: self._readings() > readings, f"{self.service} to read its file")
+
+    def override(self, shared: Settings, **changes: Any) -> None:
+        """Like `configure`, after changing what goes into this file alone."""
+        self._own = merged(self._own, changes)
+        self.configure(shared)
 
     def _readings(self) -> int:
         return len(re.findall('"configuration (reloaded|refused)', self.log()))
