@@ -21,7 +21,7 @@ std::optional<Address> SharedRules::Listener(Section& section, std::string_view 
     return given.empty() ? absl::OkStatus() : Address::Parse(given).status();
   });
   if (text.empty()) return std::nullopt;
-  const Address address = *Address::Parse(text);
+  Address address = *Address::Parse(text);
   for (const auto& [name, other] : listeners_) {
     const bool overlap = other.host == address.host || other.wildcard() || address.wildcard();
     if (address.port != 0 && address.port == other.port && overlap) {

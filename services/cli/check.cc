@@ -1,9 +1,9 @@
 #include "cli/check.h"
 
 #include <array>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "cli/output.h"
 #include "cli/setup.h"
@@ -25,7 +25,7 @@ std::string Rounded(double bytes) {
   constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
-  return absl::StrFormat("%.1f %s", bytes, kUnits[unit]);
+  return std::format("{:.1f} {}", bytes, kUnits[unit]);
 }
 
 std::string KafkaNeeds(const config::Config& config) {
@@ -64,15 +64,15 @@ std::string SizeReport(const config::Config& config, const Traffic& traffic) {
   const Sizing size = SizeInstall(config, traffic);
   const bool fits = size.dedup_memory_bytes <= static_cast<double>(config.filter.memory_budget);
   return absl::StrCat(
-      absl::StrFormat("At %.10g events a second of %.10g bytes, if every flow selects every event:\n",
-                      traffic.events_per_second, traffic.event_bytes),
+      std::format("At {:.10g} events a second of {:.10g} bytes, if every flow selects every event:\n",
+                  traffic.events_per_second, traffic.event_bytes),
       Table({
           {"dedup memory", Rounded(size.dedup_memory_bytes),
            absl::StrCat(fits ? "within" : "over", " filter.memory_budget, ",
                         config::FormatSize(config.filter.memory_budget), " a process",
                         fits ? "" : "; past it, look-ups go to disk")},
           {"dedup disk", Rounded(size.dedup_disk_bytes), "over all filter processes, and as a changelog in the log"},
-          {"disk log", absl::StrFormat("%.1f hours", size.disk_log_hours),
+          {"disk log", std::format("{:.1f} hours", size.disk_log_hours),
            absl::StrCat("of outage fill one node's access.disk_cap, ", config::FormatSize(config.access.disk_cap))},
           {"log", Rounded(size.log_bytes),
            absl::StrCat("over a retention of ", config::FormatDuration(config.retention), ", before compression",

@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
 namespace oncelog::cli {
@@ -25,7 +25,9 @@ absl::Status Print(std::string_view text) {
 }
 
 void Complain(std::string_view message) {
-  for (const std::string_view line : absl::StrSplit(message, '\n')) absl::FPrintF(stderr, "oncelog: %s\n", line);
+  for (const std::string_view line : absl::StrSplit(message, '\n')) {
+    static_cast<void>(std::fputs(absl::StrCat("oncelog: ", line, "\n").c_str(), stderr));
+  }
 }
 
 std::string Table(const std::vector<std::vector<std::string>>& rows) {

@@ -1,9 +1,9 @@
 #include "cli/verify.h"
 
 #include <algorithm>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "cli/admin_client.h"
 #include "cli/output.h"
@@ -21,8 +21,6 @@ constexpr std::size_t kResendEvery = 10;
 constexpr std::size_t kBatchBytesMax = 100 * kKiB;
 constexpr std::size_t kEventBytesMax = 512;  // No event of a trial is longer.
 constexpr int kHops = 4;                     // Relay, fanout, flow and filter.
-
-SteadyTime Now() { return Clock::System().Steady(); }
 
 absl::StatusOr<Poster::Options> Destination(const config::Config& config, const VerifyOptions& options) {
   const auto source = std::ranges::find_if(config.sources, [](const auto& each) { return !each.write_keys.empty(); });
@@ -62,12 +60,12 @@ absl::Status SendEvery(std::size_t step, const Trial& trial, std::size_t events,
 // passes with no new event.
 absl::Status Collect(const AdminClient& client, v1::TailRequest& request, const VerifyOptions& options, Duration linger,
                      Trial& trial) {
-  SteadyTime progress_at = Now();
+  SteadyTime progress_at = Clock::System().Steady();
   return client.Tail(request, true, [&](std::string_view lines) {
     const std::size_t before = trial.arrived();
     trial.Observe(lines);
-    if (trial.arrived() > before) progress_at = Now();
-    return Now() - progress_at < (trial.arrived() == options.events ? linger : options.timeout);
+    if (trial.arrived() > before) progress_at = Clock::System().Steady();
+    return Clock::System().Steady() - progress_at < (trial.arrived() == options.events ? linger : options.timeout);
   });
 }
 
@@ -93,9 +91,9 @@ absl::Status Verify(const config::Config& config, const VerifyOptions& options) 
   RETURN_IF_ERROR(Collect(client, request, options, 1s + (kHops * config.commit_interval), trial));
 
   const Trial::Tally tally = trial.Count();
-  RETURN_IF_ERROR(Print(absl::StrFormat("sent %d, resent %d, arrived %d, lost %d, doubled %d, changed %d\n",
-                                        options.events, (options.events + kResendEvery - 1) / kResendEvery,
-                                        trial.arrived(), tally.lost, tally.doubled, tally.changed)));
+  RETURN_IF_ERROR(Print(std::format("sent {}, resent {}, arrived {}, lost {}, doubled {}, changed {}\n", options.events,
+                                    (options.events + kResendEvery - 1) / kResendEvery, trial.arrived(), tally.lost,
+                                    tally.doubled, tally.changed)));
   if (tally.example.empty()) return Print("every event arrived exactly once, unchanged\n");
   const std::string waited = absl::StrCat("; timed out after ", config::FormatDuration(options.timeout));
   return absl::DataLossError(absl::StrCat("verify failed: ", tally.example, tally.lost > 0 ? waited : ""));
