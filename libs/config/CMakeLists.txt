@@ -1,1 +1,1 @@
-oncelog_library(oncelog_event yaml-cpp::yaml-cpp utf8_range::utf8_validity OpenSSL::SSL)
+oncelog_library(oncelog_event oncelog_condition yaml-cpp::yaml-cpp utf8_range::utf8_validity OpenSSL::SSL)

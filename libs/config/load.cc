@@ -43,7 +43,8 @@ absl::StatusOr<Loaded> Parse(const std::string& text, const std::string& file, c
     Section::ReadRoot(*root, reading, [&](Section& section) { DeclareSettings(section, options, config); });
   }
   RETURN_IF_ERROR(mistakes.ToStatus());
-  return Loaded{.config = std::move(config), .fixed = std::move(reading.values)};
+  return Loaded{
+      .config = std::move(config), .fixed = std::move(reading.values), .reloading = std::move(reading.reloading)};
 }
 
 std::vector<std::string> NeedingRestart(const Loaded& running, const Loaded& wanted) {

@@ -25,6 +25,7 @@ struct Loaded {
   Config config;
   // The settings that are read only at start, by dotted name. Holds secrets.
   std::map<std::string, std::string> fixed;
+  std::vector<std::string> reloading;  // The names of the other settings outside lists.
 };
 
 absl::StatusOr<std::string> ReadConfigFile(const std::string& path);

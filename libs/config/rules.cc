@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/file_system.h"
+#include "condition/condition.h"
 #include "event/entry.h"
 
 namespace oncelog::config {
@@ -49,6 +50,10 @@ absl::Status CheckEventPattern(std::string_view text) {
 absl::Status CheckPinnedName(std::string_view text) {
   RETURN_IF_ERROR(CheckEventPattern(text));
   return Expect(!text.contains('*'), "a whole event name, not a pattern");
+}
+
+absl::Status CheckCondition(std::string_view text) {
+  return While("a condition", condition::Condition::Parse(text).status());
 }
 
 absl::Status CheckWriteKey(std::string_view text) {

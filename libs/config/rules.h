@@ -12,6 +12,7 @@ absl::Status CheckFlowName(std::string_view text);
 absl::Status CheckSourceName(std::string_view text);
 absl::Status CheckEventPattern(std::string_view text);
 absl::Status CheckPinnedName(std::string_view text);
+absl::Status CheckCondition(std::string_view text);
 absl::Status CheckWriteKey(std::string_view text);
 absl::Status CheckToken(std::string_view text);
 absl::Status CheckTopicPrefix(std::string_view text);

@@ -233,8 +233,11 @@ void Section::Report(int line, std::string_view key, std::string_view message) {
 
 void Section::Reloads(std::string_view key) {
   const std::string name = absl::StrCat(prefix_, key);
-  std::erase_if(reading_.values,
-                [&](const auto& item) { return item.first == name || item.first.starts_with(name + "."); });
+  std::erase_if(reading_.values, [&](const auto& item) {
+    const bool reloads = item.first == name || item.first.starts_with(name + ".");
+    if (reloads) reading_.reloading.push_back(item.first);
+    return reloads;
+  });
 }
 
 void Section::Remember(std::string_view key, std::string value) {

@@ -19,6 +19,7 @@ struct Reading {
   const Environment& environment;
   // The value in effect, given or default, of each setting outside the lists of Items, by its dotted name.
   std::map<std::string, std::string> values;
+  std::vector<std::string> reloading;  // The names that Reloads has taken out of `values`.
 };
 
 // Each reader leaves its target alone if the key is absent or its value is refused.

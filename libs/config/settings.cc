@@ -18,7 +18,7 @@ namespace {
 using Show = Section::Show;
 
 constexpr Duration kTenYears = std::chrono::days(3650);
-constexpr std::uint64_t kSizeMax = 1024 * 1024 * kGiB;
+constexpr std::uint64_t kSizeMax = kMiB * kGiB;
 
 bool MayBeSecret(std::string_view kafka_setting) {
   return std::ranges::any_of(
@@ -50,7 +50,8 @@ class Settings {
     config_.strategy.configured = root.Has("strategy");
     if (config_.strategy.configured)
       root.Child("strategy", [this](Section& section) { DeclareStrategy(section, shared_, config_); });
-    root.Child("monitor", [this](Section& section) { DeclareMonitor(section, shared_, config_); });
+    root.Child("monitor", [this](Section& section) { DeclareMonitor(section, config_); });
+    root.Reloads("monitor");
     root.Items("flows", Method(&Settings::Flow));
   }
 
@@ -155,6 +156,11 @@ class Settings {
     section.Require("name");
     section.Text("name", flow.name, Unique(CheckFlowName, flow_names_, "a name that no other flow has"));
     shared_.Selection(section, flow.selection);
+    section.Text("where", flow.where, CheckCondition);
+    section.Text("grey", flow.grey, [this](std::string_view name) {
+      if (std::ranges::contains(config_.monitor.grey, name, &GreyRule::name)) return absl::OkStatus();
+      return absl::InvalidArgumentError("the name of a rule in monitor.grey");
+    });
     section.Value("start", [&flow](std::string_view text) -> absl::Status {
       ASSIGN_OR_RETURN(flow.start, ParseStart(text));
       return absl::OkStatus();

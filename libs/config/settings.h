@@ -10,6 +10,6 @@ void DeclareSettings(Section& root, const LoadOptions& options, Config& config);
 // The sections with a file of their own. `config` has what was read before them.
 void DeclareFeed(Section& section, Config& config);
 void DeclareStrategy(Section& section, SharedRules& shared, Config& config);
-void DeclareMonitor(Section& section, SharedRules& shared, Config& config);
+void DeclareMonitor(Section& section, Config& config);
 
 }  // namespace oncelog::config

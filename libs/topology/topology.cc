@@ -19,6 +19,7 @@ std::string OwnStream(int number) { return absl::StrCat("event.", number); }
 std::string Staged(std::string_view flow) { return absl::StrCat("staged.", flow); }
 std::string Changelog(std::string_view flow) { return absl::StrCat("dedup.", flow); }
 std::string Queue(std::string_view flow) { return absl::StrCat("queue.", flow); }
+std::string Grey(std::string_view rule) { return absl::StrCat("grey.", rule); }
 
 int PoolOf(std::string_view event_name, int pools) {
   return static_cast<int>(StableHash(event_name) % static_cast<unsigned>(pools));
@@ -28,6 +29,7 @@ std::string RelayTask(std::string_view node) { return absl::StrCat("relay.", nod
 std::string FanoutTask(int partition) { return absl::StrCat("fanout.", partition); }
 std::string FlowTask(std::string_view flow, int partition) { return absl::StrCat("flow.", flow, ".", partition); }
 std::string FilterTask(std::string_view flow, int partition) { return absl::StrCat("filter.", flow, ".", partition); }
+std::string MonitorTask(int partition) { return absl::StrCat("monitor.", partition); }
 
 std::string_view FlowOfTask(std::string_view task) {
   if (!task.starts_with("flow.") && !task.starts_with("filter.")) return {};
@@ -69,6 +71,21 @@ std::vector<Spec> AllStreams(const config::Config& config) {
   for (const config::Flow& flow : flows) {
     for (Spec& spec : FlowStreams(flow)) specs.push_back(std::move(spec));
   }
+  for (Spec& spec : MonitorStreams(config.fanout, config.monitor)) specs.push_back(std::move(spec));
+  return specs;
+}
+
+Spec GreyStream(const config::Fanout& fanout, std::string_view rule) {
+  return {.name = Grey(rule), .partitions = fanout.partitions};
+}
+
+std::vector<Spec> MonitorStreams(const config::Fanout& fanout, const config::Monitor& monitor) {
+  std::vector<Spec> specs;
+  if (!monitor.vip.empty()) specs.push_back({.name = kVip, .compress = true});
+  if (!monitor.grey.empty()) {
+    specs.push_back({.name = kCohorts, .partitions = fanout.partitions, .keep = Keep::kUntilTrimmed, .compress = true});
+  }
+  for (const config::GreyRule& rule : monitor.grey) specs.push_back(GreyStream(fanout, rule.name));
   return specs;
 }
 

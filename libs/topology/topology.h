@@ -17,6 +17,9 @@ inline const std::string kLedger = "ledger";
 inline const std::string kDead = "dead";
 // Beside the pools: the events of `verify`, and what access rejected.
 inline const std::string kSystemPool = "pool.system";
+// Only the monitor writes these and the grey streams, and the exact path reads none of them.
+inline const std::string kVip = "vip";
+inline const std::string kCohorts = "cohorts";
 
 constexpr int kCheckpointPartitions = 4;
 
@@ -29,6 +32,7 @@ std::string OwnStream(int number);
 std::string Staged(std::string_view flow);
 std::string Changelog(std::string_view flow);
 std::string Queue(std::string_view flow);
+std::string Grey(std::string_view rule);
 
 int PoolOf(std::string_view event_name, int pools);
 
@@ -37,6 +41,8 @@ std::string RelayTask(std::string_view node);
 std::string FanoutTask(int partition);
 std::string FlowTask(std::string_view flow, int partition);
 std::string FilterTask(std::string_view flow, int partition);
+// Only a writer id: the monitor keeps no checkpoint.
+std::string MonitorTask(int partition);
 // The flow that a flow or filter task belongs to; empty for other tasks.
 std::string_view FlowOfTask(std::string_view task);
 
@@ -47,5 +53,9 @@ absl::Status HasMorePartitions(const config::Flow& flow);
 std::vector<stream::Spec> SharedStreams(const config::Fanout& fanout);
 std::vector<stream::Spec> FlowStreams(const config::Flow& flow);
 std::vector<stream::Spec> AllStreams(const config::Config& config);
+
+stream::Spec GreyStream(const config::Fanout& fanout, std::string_view rule);
+// None for a monitor that only watches rates.
+std::vector<stream::Spec> MonitorStreams(const config::Fanout& fanout, const config::Monitor& monitor);
 
 }  // namespace oncelog::topology

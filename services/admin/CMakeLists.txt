@@ -1,1 +1,1 @@
-oncelog_library(oncelog_admin_proto oncelog_config oncelog_http oncelog_rpc oncelog_audit)
+oncelog_library(oncelog_admin_proto oncelog_config oncelog_http oncelog_rpc oncelog_audit oncelog_grey)

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "admin/audit.h"
+#include "admin/grey.h"
 #include "admin/tail.h"
 #include "admin/timestamp.h"
 #include "oncelog/v1/admin.grpc.pb.h"
@@ -80,6 +81,10 @@ class Api final : public v1::Admin::Service {
 
   grpc::Status Trace(grpc::ServerContext* call, const v1::TraceRequest* request, v1::TraceResponse* response) override {
     return Guarded(*call, [&] { return admin::Trace(log_, *config_.load(), *request, *response); });
+  }
+
+  grpc::Status Grey(grpc::ServerContext* call, const v1::GreyRequest* request, v1::GreyResponse* response) override {
+    return Guarded(*call, [&] { return admin::Grey(log_, config_.load()->monitor, *request, *response); });
   }
 
  private:

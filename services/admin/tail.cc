@@ -17,6 +17,10 @@ constexpr Duration kPollWait = 250ms;
 constexpr Duration kExtendEvery = 2s;
 
 absl::StatusOr<std::string> StreamOf(const v1::TailRequest& request) {
+  if (request.vip() ? request.dead() || !request.flow().empty() : !request.user().empty()) {
+    return absl::InvalidArgumentError("`vip` goes with neither `flow` nor `dead`, and `user` only with `vip`");
+  }
+  if (request.vip()) return topology::kVip;
   const bool nameless = request.dead() && request.flow().empty();
   if (!nameless && request.flow() != topology::kSystemFlow) {
     RETURN_IF_ERROR(While("not a flow's name; expected", config::CheckFlowName(request.flow())));
@@ -45,6 +49,7 @@ bool AtEnd(const v1::TailCursor& cursor) {
 
 // A dead letter's key is its flow; it is empty if access rejected the event, which then is missing from every flow.
 bool Wanted(const v1::TailRequest& request, const stream::Record& record) {
+  if (!request.user().empty()) return record.key == request.user();
   return !request.dead() || request.flow().empty() || record.key.empty() || record.key == request.flow();
 }
 

@@ -120,6 +120,12 @@ absl::StatusOr<v1::AuditResponse> AdminClient::Audit(const v1::AuditRequest& req
   return Call<v1::AuditResponse>(&Stub::Audit, request, kScanTimeout);
 }
 
+absl::StatusOr<v1::GreyResponse> AdminClient::Grey(const std::string& rule) const {
+  v1::GreyRequest request;
+  request.set_rule(rule);
+  return Call<v1::GreyResponse>(&Stub::Grey, request);
+}
+
 absl::StatusOr<v1::TraceResponse> AdminClient::Trace(const std::string& message_id) const {
   v1::TraceRequest request;
   request.set_message_id(message_id);

@@ -27,6 +27,7 @@ class AdminClient {
   absl::Status RemoveFlow(const std::string& flow) const;
   absl::StatusOr<v1::AuditResponse> Audit(const v1::AuditRequest& request) const;
   absl::StatusOr<v1::TraceResponse> Trace(const std::string& message_id) const;
+  absl::StatusOr<v1::GreyResponse> Grey(const std::string& rule) const;
 
  private:
   AdminClient(Route route, std::string token) : route_(std::move(route)), token_(std::move(token)) {}

@@ -6,6 +6,7 @@
 
 #include "cli/audit.h"
 #include "cli/check.h"
+#include "cli/grey.h"
 #include "cli/library_logs.h"
 #include "cli/operate.h"
 #include "cli/output.h"
@@ -29,6 +30,7 @@ class CommandLine {
     AddTail();
     AddVerify();
     AddAudit();
+    AddGrey();
     AddAdmin();
   }
 
@@ -95,10 +97,11 @@ class CommandLine {
   }
 
   void AddTail() {
-    CLI::App& tail = Add(app_, "tail", "Print a flow's queue, or the dead letters, as JSON Lines",
+    CLI::App& tail = Add(app_, "tail", "Print a flow's queue, the dead letters or VIP events, as JSON Lines",
                          WithConfig([this](const auto& config) { return Tail(config, tail_); }));
-    tail.add_option("FLOW", tail_.flow, "The flow; optional with --dead");
-    tail.add_flag("--dead", tail_.dead, "Print dead letters");
+    tail.add_option("FLOW", tail_.name, "The flow; optional with --dead; with --vip, an optional user");
+    CLI::Option* dead = tail.add_flag("--dead", tail_.dead, "Print dead letters");
+    tail.add_flag("--vip", tail_.vip, "Print the events of the users in monitor.vip")->excludes(dead);
     tail.add_flag("--from-start", tail_.from_start, "Begin with the oldest record, not with the next new one");
     tail.add_flag("--exit-at-end", tail_.exit_at_end, "Stop after the records that are there now");
   }
@@ -119,6 +122,13 @@ class CommandLine {
     audit.add_flag("--deep", audit_.deep, "Also read the queues, and list the events that are missing or added");
     audit.add_option("--trace", audit_.trace, "Show where this event lies in each stage")->type_name("MESSAGE_ID");
     AddDuration(audit, "--since", audit_.since, "Cover the events received in this long");
+  }
+
+  void AddGrey() {
+    CLI::App& grey = Add(app_, "grey", "Compare a grey rule's cohort with everybody else",
+                         WithConfig([this](const auto& config) { return Grey(config, operand_, as_json_); }));
+    grey.add_option("RULE", operand_, "A rule in monitor.grey")->required();
+    grey.add_flag("--json", as_json_, "Print JSON");
   }
 
   static void AddDuration(CLI::App& command, const std::string& name, Duration& target, const std::string& summary) {

@@ -1,5 +1,6 @@
 #include "cli/operate.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
@@ -30,19 +31,31 @@ std::string StatusTables(const v1::StatusResponse& status) {
   return absl::StrCat(Table(tasks), "\n", Table(nodes));
 }
 
+absl::Status CheckVip(const config::Monitor& monitor, const std::string& user) {
+  if (monitor.vip.empty()) return absl::FailedPreconditionError("monitor.vip lists no users");
+  if (user.empty() || std::ranges::contains(monitor.vip, user)) return absl::OkStatus();
+  return absl::NotFoundError(absl::StrCat("user \"", user, "\" is not in monitor.vip"));
+}
+
 }  // namespace
 
 absl::Status Tail(const config::Config& config, const TailOptions& options) {
-  if (options.flow.empty() && !options.dead) return absl::InvalidArgumentError("tail needs a flow, or --dead");
-  const bool configured = options.flow.empty() || HasFlow(config, options.flow);
+  const std::string flow = options.vip ? "" : options.name;
+  if (flow.empty() && !options.dead && !options.vip)
+    return absl::InvalidArgumentError("tail needs a flow, --dead or --vip");
+  // What was traced of a user who has left the list can still be read, but nothing more will come.
+  if (options.vip && !options.exit_at_end) RETURN_IF_ERROR(CheckVip(config.monitor, options.name));
+  const bool configured = flow.empty() || HasFlow(config, flow);
   // The queue of a flow that has left the configuration can be read until it is removed.
-  if (!configured && (options.dead || !options.exit_at_end || !config::CheckFlowName(options.flow).ok())) {
-    return UnknownFlow(config, options.flow);
+  if (!configured && (options.dead || !options.exit_at_end || !config::CheckFlowName(flow).ok())) {
+    return UnknownFlow(config, flow);
   }
   ASSIGN_OR_RETURN(const auto client, AdminClient::Connect(config, options.exit_at_end ? Use::kRead : Use::kFollow));
   v1::TailRequest request;
-  request.set_flow(options.flow);
+  request.set_flow(flow);
   request.set_dead(options.dead);
+  request.set_vip(options.vip);
+  if (options.vip) request.set_user(options.name);
   request.set_from_start(options.from_start);
   request.set_stop_at_end(options.exit_at_end);
   absl::Status printed;
@@ -50,7 +63,7 @@ absl::Status Tail(const config::Config& config, const TailOptions& options) {
     printed = Print(lines);
     return printed.ok();
   });
-  if (absl::IsNotFound(read) && !configured) return UnknownFlow(config, options.flow);
+  if (absl::IsNotFound(read) && !configured) return UnknownFlow(config, flow);
   RETURN_IF_ERROR(read);
   return absl::IsCancelled(printed) ? absl::OkStatus() : printed;
 }

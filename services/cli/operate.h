@@ -9,8 +9,9 @@
 namespace oncelog::cli {
 
 struct TailOptions {
-  std::string flow;
+  std::string name;  // A flow; with `vip`, a user.
   bool dead = false;
+  bool vip = false;
   bool from_start = false;
   bool exit_at_end = false;
 };

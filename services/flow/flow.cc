@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "block/packer.h"
+#include "condition/condition.h"
+#include "event/record.h"
 #include "topology/routes.h"
 #include "topology/topology.h"
 
@@ -37,25 +39,14 @@ class Flow final : public stage::Stage {
     for (int index = 0; index < flow_.partitions; ++index) {
       task.AddOutput({.stream = topology::Staged(flow_.name), .index = index});
     }
-    RETURN_IF_ERROR(routes_.Load(task.log()));
-    const int lanes_known = is_new ? routes_.lanes() : routes_.LaneOfRoute(static_cast<int>(state().routes()));
-    for (const int lane : NeededLanes()) {
-      stage::InputOptions options;
-      if (lane < lanes_known) {
-        ASSIGN_OR_RETURN(options, is_new ? WhereNewFlowBegins(lane) : WhereEditBegins());
-      }
-      RETURN_IF_ERROR(Follow(lane, options));
+    if (!flow_.where.empty()) {
+      ASSIGN_OR_RETURN(where_, condition::Condition::Parse(flow_.where));
     }
-    state().set_routes(routes_.count());
-    return absl::OkStatus();
+    return flow_.grey.empty() ? FollowFanout(is_new) : FollowGrey(is_new);
   }
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
-    if (std::cmp_not_equal(block.pools(), fanout_.pools)) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("fanout.pools is ", fanout_.pools, " here, but fanout uses ", block.pools()));
-    }
-    if (block.routes() > state().routes()) RETURN_IF_ERROR(FollowNewRoutes());
+    if (flow_.grey.empty()) RETURN_IF_ERROR(KeepUpWithFanout(block));
     WallTime from = flow_.start.kind == config::Start::Kind::kTime ? flow_.start.time : WallTime::min();
     if (input.has_received_from()) from = std::max(from, FromMicros(input.received_from()));
     for (v1::Frame& frame : *block.mutable_frames()) RETURN_IF_ERROR(Select(frame, from));
@@ -70,6 +61,38 @@ class Flow final : public stage::Stage {
  private:
   v1::FlowState& state() { return *task_->checkpoint().mutable_flow(); }
   bool is_system() const { return flow_.name == topology::kSystemFlow; }
+
+  absl::Status FollowFanout(bool is_new) {
+    RETURN_IF_ERROR(routes_.Load(task_->log()));
+    const int lanes_known = is_new ? routes_.lanes() : routes_.LaneOfRoute(static_cast<int>(state().routes()));
+    for (const int lane : NeededLanes()) {
+      stage::InputOptions options;
+      if (lane < lanes_known) {
+        ASSIGN_OR_RETURN(options, is_new ? WhereNewFlowBegins(PartitionOf(lane)) : WhereEditBegins());
+      }
+      RETURN_IF_ERROR(Follow(lane, options));
+    }
+    state().set_routes(routes_.count());
+    return absl::OkStatus();
+  }
+
+  absl::Status FollowGrey(bool is_new) {
+    const stream::Spec spec = topology::GreyStream(fanout_, flow_.grey);
+    RETURN_IF_ERROR(task_->log().Ensure({&spec, 1}));
+    const stream::Partition partition{.stream = spec.name, .index = partition_};
+    ASSIGN_OR_RETURN(const stage::InputOptions options, is_new ? WhereNewFlowBegins(partition) : WhereEditBegins());
+    // Should an edit take `grey` away, no own stream is then new to the flow, to be read from its start.
+    state().set_routes(fanout_.own_streams);
+    return task_->Follow(partition, options);
+  }
+
+  absl::Status KeepUpWithFanout(const v1::Block& block) {
+    if (std::cmp_not_equal(block.pools(), fanout_.pools)) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("fanout.pools is ", fanout_.pools, " here, but fanout uses ", block.pools()));
+    }
+    return block.routes() > state().routes() ? FollowNewRoutes() : absl::OkStatus();
+  }
 
   // A name's pool stays needed after its promotion: older events, and a lagging fanout's, are there.
   std::set<int> NeededLanes() const {
@@ -88,10 +111,10 @@ class Flow final : public stage::Stage {
 
   stream::Partition PartitionOf(int lane) const { return {.stream = routes_.StreamOf(lane), .index = partition_}; }
 
-  absl::StatusOr<stage::InputOptions> WhereNewFlowBegins(int lane) {
+  absl::StatusOr<stage::InputOptions> WhereNewFlowBegins(const stream::Partition& partition) {
     stage::InputOptions options{.may_join_midway = true};
     if (flow_.start.kind == config::Start::Kind::kLatest) {
-      ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(PartitionOf(lane)));
+      ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(partition));
       options.from = bounds.end;
       options.joined_at = task_->clock().Now();
     }
@@ -133,7 +156,8 @@ class Flow final : public stage::Stage {
                   block::TallyOf(group));
     }
     if (wanted == 0) return absl::OkStatus();
-    if (straddles_start || wanted * kRepackBelowOneIn < total || std::cmp_less(frame.range_bits(), range_bits_)) {
+    if (!flow_.where.empty() || straddles_start || wanted * kRepackBelowOneIn < total ||
+        std::cmp_less(frame.range_bits(), range_bits_)) {
       return Repack(frame, from);
     }
     SendToRange(std::move(frame));
@@ -143,14 +167,23 @@ class Flow final : public stage::Stage {
   absl::Status Repack(const v1::Frame& frame, WallTime from) {
     ASSIGN_OR_RETURN(const auto entries, unpacker_.Unpack(frame));
     for (const auto& [entry, encoded, group] : entries) {
-      if (entry.received_at >= from) {
+      const bool before_start = entry.received_at < from;
+      if (!before_start && MeetsCondition(entry)) {
         packer_.Add(0, entry, encoded);
       } else {
-        task_->Book(Line::TERM_BEFORE_START, entry.source, block::MinuteOf(entry.received_at),
-                    event::Tally::Of(entry.fingerprint));
+        task_->Book(before_start ? Line::TERM_BEFORE_START : Line::TERM_DROPPED, entry.source,
+                    block::MinuteOf(entry.received_at), event::Tally::Of(entry.fingerprint));
       }
     }
     return absl::OkStatus();
+  }
+
+  bool MeetsCondition(const event::Entry& entry) {
+    if (flow_.where.empty()) return true;
+    record_.clear();
+    event::AppendQueueRecord(record_, entry);
+    subject_.Reset(record_);
+    return where_.Matches(subject_);
   }
 
   void SendToRange(v1::Frame frame) {
@@ -167,6 +200,9 @@ class Flow final : public stage::Stage {
   std::set<int> followed_;
   block::Unpacker unpacker_;
   block::Packer packer_;
+  condition::Condition where_;
+  condition::Subject subject_;
+  std::string record_;
 };
 
 }  // namespace

@@ -176,11 +176,32 @@ TEST_CASE("only settings whose value in effect changes need a restart") {
         Texts{"admin.token", "fanout.pinned"});
 }
 
+TEST_CASE("grey rules and conditions are checked, and reload") {
+  const auto error_of = [](const std::string& text) { return std::string(Load(text).status().message()); };
+  CHECK_THAT(error_of("flows: [{name: a, where: 'x = 1'}]"), ContainsSubstring("a condition: column 3"));
+  CHECK_THAT(error_of("flows: [{name: a, grey: beta}]"), ContainsSubstring("a rule in monitor.grey"));
+  CHECK_THAT(error_of("monitor: {grey: [{name: beta}]}"), ContainsSubstring("at least one of users"));
+  for (const char* percent : {"101", "-1", "nan", "0.001", "five"}) {
+    CHECK_THAT(error_of(absl::StrCat("monitor: {grey: [{name: b, percent: ", percent, "}]}")),
+               ContainsSubstring("0 to 100"));
+  }
+  const Loaded loaded = Must(Load("monitor: {max_lag: 5s, grey: [{name: a, percent: 0.29%}, {name: b, users: []}]}"));
+  CHECK(loaded.config.monitor.grey.at(0).basis_points == 29);
+  CHECK(loaded.config.monitor.grey.at(1).basis_points == 0);
+  CHECK(NeedingRestart(Must(Load("{}")), loaded).empty());
+}
+
 TEST_CASE("the manual lists every setting") {
-  const std::string manual = Must(ReadConfigFile(ONCELOG_SOURCE_DIR "/docs/configuration.md"));
-  const Loaded loaded = Must(Load("kafka: {client: {bootstrap.servers: a}}"));
+  std::string manual;
+  for (const char* page : {"configuration", "monitor", "strategy"}) {
+    manual += Must(ReadConfigFile(absl::StrCat(ONCELOG_SOURCE_DIR "/docs/", page, ".md")));
+  }
+  const Loaded loaded = Must(Load("kafka: {client: {bootstrap.servers: a}}\nstrategy: {}"));
   REQUIRE(loaded.fixed.contains("access.limits.nesting"));
-  for (const auto& [name, value] : loaded.fixed) {
+  Texts names = loaded.reloading;
+  REQUIRE(!names.empty());
+  for (const auto& [name, value] : loaded.fixed) names.push_back(name);
+  for (const std::string& name : names) {
     CAPTURE(name);
     CHECK((name.starts_with("kafka.client.") || manual.contains("`" + name + "`")));
   }
