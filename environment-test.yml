@@ -20,4 +20,7 @@ dependencies:
   - types-pyyaml
   - shellcheck
   - pip:
+      - grpcio==1.86.1
+      - grpcio-tools==1.86.1
+      - types-grpcio
       - segment-analytics-python==2.4.0

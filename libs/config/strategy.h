@@ -28,8 +28,9 @@ bool ServesFollowers(const Access& access);
 struct Dialing {
   std::string token;
   bool tls = false;
-  std::string ca;           // The path of a PEM file. Empty: the system's authorities.
-  std::string server_name;  // What the certificate must name. Empty: the host as written.
+  std::string ca;                // The path of a PEM file. Empty: the system's authorities.
+  std::string server_name;       // What the certificate must name. Empty: the host as written.
+  bool any_certificate = false;  // No setting: for the file's own access, on loopback.
 
   friend bool operator==(const Dialing&, const Dialing&) = default;
 };

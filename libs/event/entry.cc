@@ -17,7 +17,7 @@ struct Header {
   std::uint16_t user_bytes;
   std::uint16_t message_id_bytes;
   RejectedBy rejected_by;
-  std::uint8_t reserved_flags;
+  Origin origin;
   std::uint16_t reserved;
 };
 static_assert(sizeof(Header) == 48);
@@ -39,7 +39,8 @@ void AppendEntry(std::string& out, const Entry& entry) {
                           .name_bytes = FieldLength(entry.name),
                           .user_bytes = FieldLength(entry.user),
                           .message_id_bytes = FieldLength(entry.message_id),
-                          .rejected_by = entry.rejected_by});
+                          .rejected_by = entry.rejected_by,
+                          .origin = entry.origin});
   for (const std::string_view part : {entry.source, entry.name, entry.user, entry.message_id, entry.body}) out += part;
 }
 
@@ -54,6 +55,7 @@ bool TakeEntry(std::string_view& bytes, Entry& entry) {
   entry.received_at = FromMicros(header.received_at_us);
   entry.timestamp = FromMicros(header.timestamp_us);
   entry.rejected_by = header.rejected_by;
+  entry.origin = header.origin;
   return TakeBytes(bytes, header.source_bytes, entry.source) && TakeBytes(bytes, header.name_bytes, entry.name) &&
          TakeBytes(bytes, header.user_bytes, entry.user) &&
          TakeBytes(bytes, header.message_id_bytes, entry.message_id) && TakeBytes(bytes, header.body_bytes, entry.body);

@@ -23,12 +23,16 @@ constexpr std::string_view kVerifyKeyPrefix = "oncelog-verify-";
 // The stage that made an entry a dead letter.
 enum class RejectedBy : std::uint8_t { kNobody = 0, kAccess = 1, kFlow = 2, kFilter = 3 };
 
+// Whether an event is happening now. History is delivered like any other, but stays out of the strategy feed.
+enum class Origin : std::uint8_t { kLive = 0, kHistory = 1 };
+
 // The views point into bytes that the caller owns, and hold UTF-8.
 struct Entry {
   Fingerprint fingerprint;
   WallTime received_at;
   WallTime timestamp;
   RejectedBy rejected_by = RejectedBy::kNobody;
+  Origin origin = Origin::kLive;
   std::string_view source;
   std::string_view name;        // `event` of a track call, or `$page` and the like. A dead letter may have none.
   std::string_view user;        // `userId`, else `anonymousId`.

@@ -15,8 +15,8 @@ int HttpThreads() { return std::clamp(static_cast<int>(std::thread::hardware_con
 
 class Listeners final : public Front {
  public:
-  Listeners(const config::Config& config, Proxies proxies, Intake& intake)
-      : gate_(config, std::move(proxies), intake), api_(gate_, config.access.public_host) {}
+  Listeners(const config::Config& config, Proxies proxies, Intake& intake, Guest guest)
+      : guest_(std::move(guest)), gate_(config, std::move(proxies), intake), api_(gate_, config.access.public_host) {}
 
   absl::Status Listen(const config::Access& access) {
     if (!access.https.empty() && access.tls.certificate.empty()) {
@@ -24,7 +24,7 @@ class Listeners final : public Front {
     }
     ASSIGN_OR_RETURN(http_, http::Server::Start(HttpOptions(access)));
     if (!access.grpc.empty()) {
-      ASSIGN_OR_RETURN(grpc_, GrpcApi::Start(access, gate_));
+      ASSIGN_OR_RETURN(grpc_, GrpcApi::Start(access, gate_, guest_.service));
     }
     return absl::OkStatus();
   }
@@ -32,10 +32,13 @@ class Listeners final : public Front {
   void Reload(const config::Config& config) override { gate_.sources().Reload(config); }
 
   void Drain(SteadyTime deadline) override {
-    const std::jthread beside([this, deadline] {
-      if (grpc_) grpc_->Drain(deadline);
+    std::atomic<bool> guest_done = false;
+    const std::jthread beside([&] {
+      if (grpc_) grpc_->Drain(deadline, guest_done);
     });
     http_->Drain(deadline);
+    guest_.end_calls();
+    guest_done = true;
   }
 
  private:
@@ -52,6 +55,7 @@ class Listeners final : public Front {
     return options;
   }
 
+  Guest guest_;
   Gate gate_;
   HttpApi api_;
   std::unique_ptr<http::Server> http_;
@@ -60,9 +64,9 @@ class Listeners final : public Front {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Front>> Front::Start(const config::Config& config, Intake& intake) {
+absl::StatusOr<std::unique_ptr<Front>> Front::Start(const config::Config& config, Intake& intake, Guest guest) {
   ASSIGN_OR_RETURN(Proxies proxies, Proxies::Parse(config.access.trusted_proxies));
-  auto listeners = std::make_unique<Listeners>(config, std::move(proxies), intake);
+  auto listeners = std::make_unique<Listeners>(config, std::move(proxies), intake, std::move(guest));
   RETURN_IF_ERROR(listeners->Listen(config.access));
   return listeners;
 }

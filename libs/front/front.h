@@ -1,17 +1,29 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "config/config.h"
 #include "front/intake.h"
 
+namespace grpc {
+class Service;
+}  // namespace grpc
+
 namespace oncelog::front {
+
+// A further service on the gRPC listener. It must outlive the Front.
+struct Guest {
+  grpc::Service* service = nullptr;
+  // Called in Drain once no more requests come in. It must make the service's calls end.
+  std::function<void()> end_calls = [] {};
+};
 
 // The listeners of access: the tracking API over HTTP and HTTPS, and the gRPC ingest service.
 class Front {
  public:
   // Listens before it returns. `intake` must outlive the result.
-  static absl::StatusOr<std::unique_ptr<Front>> Start(const config::Config& config, Intake& intake);
+  static absl::StatusOr<std::unique_ptr<Front>> Start(const config::Config& config, Intake& intake, Guest guest = {});
   virtual ~Front() = default;
 
   // Takes the new write keys.

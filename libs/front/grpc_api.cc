@@ -99,6 +99,7 @@ class Call final : public grpc::ServerUnaryReactor {
 };
 
 // Owned by the service until gRPC is done with it, and by each answer to come.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the second base is the standard mix-in.
 class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendResponse>,
                      public std::enable_shared_from_this<Stream> {
  public:
@@ -187,24 +188,33 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
  public:
   explicit IngestService(Gate& gate) : gate_(gate) {}
 
-  absl::Status Listen(const config::Access& access) {
-    ASSIGN_OR_RETURN(server_, rpc::Server::Start({access.grpc, access.tls, {this}, access.limits}));
+  absl::Status Listen(const config::Access& access, grpc::Service* guest) {
+    std::vector<grpc::Service*> services = {this};
+    if (guest != nullptr) services.push_back(guest);
+    ASSIGN_OR_RETURN(server_, rpc::Server::Start({access.grpc, access.tls, services, access.limits}));
     return absl::OkStatus();
   }
 
-  void Drain(SteadyTime deadline) override {
+  void Drain(SteadyTime deadline, const std::atomic<bool>& guest_done) override {
     std::unique_lock lock(mutex_);
     draining_ = true;
     const auto streams = streams_;
     lock.unlock();
     for (const std::shared_ptr<Stream>& stream : streams) stream->EndWith(Stopping());
-    server_->Drain(deadline);
+    server_->Drain(deadline, [&] {
+      const std::scoped_lock relock(mutex_);
+      return guest_done && streams_.empty() && unanswered_->load() == 0;
+    });
   }
 
   grpc::ServerUnaryReactor* Send(grpc::CallbackServerContext* context, const v1::SendRequest* request,
                                  v1::SendResponse* response) override {
     const std::shared_ptr<Call> call = Call::Start(*response);
-    Submit(gate_, *request, ClientAddress(gate_, *context), [call](Answer answer) { call->End(std::move(answer)); });
+    ++*unanswered_;
+    Submit(gate_, *request, ClientAddress(gate_, *context), [call, unanswered = unanswered_](Answer answer) {
+      call->End(std::move(answer));
+      --*unanswered;
+    });
     return call.get();
   }
 
@@ -228,14 +238,17 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
   std::mutex mutex_;
   absl::flat_hash_set<std::shared_ptr<Stream>> streams_;
   bool draining_ = false;
+  // Of Send calls. Shared, as an answer may come after the service is gone.
+  const std::shared_ptr<std::atomic<int>> unanswered_ = std::make_shared<std::atomic<int>>(0);
   std::unique_ptr<rpc::Server> server_;  // Last, so that it stops first.
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<GrpcApi>> GrpcApi::Start(const config::Access& access, Gate& gate) {
+absl::StatusOr<std::unique_ptr<GrpcApi>> GrpcApi::Start(const config::Access& access, Gate& gate,
+                                                        grpc::Service* guest) {
   auto service = std::make_unique<IngestService>(gate);
-  RETURN_IF_ERROR(service->Listen(access));
+  RETURN_IF_ERROR(service->Listen(access, guest));
   return service;
 }
 

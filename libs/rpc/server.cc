@@ -1,5 +1,6 @@
 #include "rpc/server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -9,9 +10,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "base/file_system.h"
+#include "base/sleep.h"
+#include "oncelog/v1/health.pb.h"
 
 namespace oncelog::rpc {
 namespace {
@@ -49,6 +53,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   ASSIGN_OR_RETURN(const auto credentials, Credentials(options.tls));
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();  // The call also keeps its library linked.
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
 
   grpc::ServerBuilder builder;
   int port = 0;
@@ -69,10 +74,16 @@ Server::Server(std::unique_ptr<grpc::Server> server, int port) : server_(std::mo
 
 Server::~Server() { Drain(Clock::System().Steady()); }
 
-void Server::Drain(SteadyTime deadline) {
+void Server::Drain(SteadyTime deadline, const std::function<bool()>& idle) {
   if (server_ == nullptr) return;
+  std::jthread cutter([&](const std::stop_token& stop) {
+    while (!idle() && Sleep(50ms, stop)) {
+    }
+    if (Sleep(1s, stop)) grpc_server_cancel_all_calls(server_->c_server());
+  });
   server_->GetHealthCheckService()->Shutdown();
   server_->Shutdown(std::chrono::system_clock::now() + std::min(deadline - Clock::System().Steady(), kLongestDrain));
+  cutter = {};
   server_.reset();
 }
 

@@ -1,6 +1,7 @@
 // A gRPC server with the health and reflection services.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -34,7 +35,9 @@ class Server {
 
   int port() const { return port_; }
   // Stops listening, lets calls run until `deadline`, cancels the rest, and waits for their handlers to end.
-  void Drain(SteadyTime deadline);
+  // gRPC also waits for each client to acknowledge, which a frozen one never does: once `idle` has held for a
+  // second, the connections are cut.
+  void Drain(SteadyTime deadline, const std::function<bool()>& idle = [] { return false; });
 
  private:
   std::unique_ptr<grpc::Server> server_;

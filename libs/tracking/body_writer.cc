@@ -143,7 +143,6 @@ void BodyWriter::AppendOriginalTimestamp(const Facts& facts) {
   }
 }
 
-// A member of the merged context; empty if it has none.
 std::string_view BodyWriter::ContextValue(const Facts& facts, Key key) const {
   const Member* member = FindLast(facts.message.context.In(upload_.nested), key);
   if (member == nullptr) member = context_.index().Find(key);

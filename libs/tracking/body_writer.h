@@ -35,6 +35,8 @@ class BodyWriter {
   std::string_view Delivered(const Facts& facts);
   // The event as it came, less its write key.
   std::string_view Original(const Facts& facts);
+  // A member of the merged context; empty if it has none.
+  std::string_view ContextValue(const Facts& facts, Key key) const;
 
  private:
   void AppendOwn(const Facts& facts, const Member& member);
@@ -42,7 +44,6 @@ class BodyWriter {
   void AppendMerged(const Member* sent, std::string_view name, Range own, Defaults& defaults, bool add_ip);
   void AppendAdditions(const Facts& facts);
   void AppendOriginalTimestamp(const Facts& facts);
-  std::string_view ContextValue(const Facts& facts, Key key) const;
   bool WantsIp(const Facts& facts) const;
   void Put(std::string_view member);
   void Put(std::string_view name, std::string_view value);

@@ -42,6 +42,7 @@ class Encoder {
     }
     entry.fingerprint = identities_.OfEvent(facts);
     entry.timestamp = Timestamp(facts);
+    if (writer_.ContextValue(facts, Key::kHistorical) == "true") entry.origin = event::Origin::kHistory;
     event::AppendEntry(out, entry);
     return {.fingerprint = entry.fingerprint};
   }

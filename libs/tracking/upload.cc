@@ -8,10 +8,10 @@ namespace oncelog::tracking {
 namespace {
 
 // In the order of Key.
-constexpr auto kNames =
-    std::to_array<std::string_view>({"type", "event", "userId", "anonymousId", "messageId", "timestamp",
-                                     "originalTimestamp", "sentAt", "context", "integrations", "traits", "_metadata",
-                                     "writeKey", "source", "fingerprint", "receivedAt", "batch", "ip", "direct"});
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"type",        "event",      "userId",       "anonymousId", "messageId", "timestamp", "originalTimestamp",
+     "sentAt",      "context",    "integrations", "traits",      "_metadata", "writeKey",  "source",
+     "fingerprint", "receivedAt", "batch",        "ip",          "direct",    "historical"});
 static_assert(kNames.size() == std::to_underlying(Key::kOther));
 
 // Unrolled, so that each comparison is with a constant.

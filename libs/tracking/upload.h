@@ -31,6 +31,7 @@ enum class Key : std::uint8_t {
   kBatch,
   kIp,
   kDirect,
+  kHistorical,
   kOther,
 };
 

@@ -33,19 +33,41 @@ Survey SurveyRest(Position at, std::string_view rest) {
 
 }  // namespace
 
-Cursor::Cursor(FileSystem& files, const Segments& segments, Position from) : files_(files), segments_(segments) {
-  if (const auto segment = segments.Find(from.segment)) {
+Cursor::Cursor(FileSystem& files, const Segments& segments, Reader reader, Position from)
+    : files_(files), segments_(segments), reader_(reader) {
+  if (const auto segment = segments.Find(reader, from.segment)) {
     at_ = from;
     number_ = segment->number;
+  } else if (reader == Reader::kFollower && from.segment != 0) {
+    const Segment removed = segments.LastRemoved();
+    skipped_ = removed.id != from.segment;
+    at_ = skipped_ ? Position{.segment = removed.id, .offset = removed.bytes} : from;
+    number_ = removed.number;
   }
+}
+
+void Cursor::MovePast(const Segment& removed) {
+  if (removed.number < number_) return;
+  // A segment's last record is an empty one.
+  skipped_ |= removed.number > number_ || at_.offset + sizeof(RecordHeader) < removed.bytes;
+  at_ = {.segment = removed.id, .offset = removed.bytes};
+  number_ = removed.number;
 }
 
 absl::StatusOr<std::span<const std::string_view>> Cursor::Next(Duration wait) {
   payloads_.clear();
-  const std::optional<Segment> segment = segments_.NextReadable(number_, at_.offset, wait);
+  ends_.clear();
+  const bool follows = reader_ == Reader::kFollower;
+  const std::optional<Segment> segment = segments_.NextReadable(reader_, number_, at_.offset, wait);
+  if (follows) MovePast(segments_.LastRemoved());
   if (!segment) return payloads_;
   if (!file_ || segment->id != at_.segment) {
-    ASSIGN_OR_RETURN(file_, files_.Open(segments_.PathOf(*segment)));
+    auto file = files_.Open(segments_.PathOf(*segment));
+    if (follows && absl::IsNotFound(file.status())) {
+      if (segment->kept) MovePast(*segment);  // Any other is just being renamed or removed.
+      return payloads_;
+    }
+    ASSIGN_OR_RETURN(file_, std::move(file));
   }
   if (segment->id != at_.segment) at_ = {.segment = segment->id};
   number_ = segment->number;
@@ -57,13 +79,15 @@ absl::StatusOr<std::span<const std::string_view>> Cursor::Next(Duration wait) {
   }
   const std::uint64_t start = at_.offset;
   while (const std::optional<Record> record = ParseRecord(at_, bytes)) {
-    if (!record->payload.empty()) payloads_.push_back(record->payload);
     bytes.remove_prefix(record->size());
     at_.offset += record->size();
+    if (record->payload.empty()) continue;
+    payloads_.push_back(record->payload);
+    ends_.push_back(at_.offset);
   }
   if (at_.offset == start) RETURN_IF_ERROR(StepOverBadBytes(*segment));
   // An open file would keep a released segment's space.
-  if (at_.offset == segment->bytes) file_.reset();
+  if (follows || at_.offset == segment->bytes) file_.reset();
   return payloads_;
 }
 
@@ -79,7 +103,9 @@ absl::Status Cursor::StepOverBadBytes(const Segment& segment) {
   const Survey survey = SurveyRest(at_, rest);
   const std::uint64_t step = survey.bad_bytes < rest.size() ? survey.bad_bytes : segment.bytes - at_.offset;
   // Anything else is a torn tail: a write that never got its sync, and so was never acknowledged.
-  if (survey.had_been_synced || !segment.inherited) {
+  const bool damaged = survey.had_been_synced || !segment.inherited;
+  skipped_ |= damaged;
+  if (damaged && reader_ == Reader::kShipper) {
     const Path folder = segments_.folder() / "damaged";
     const Path copy = folder / absl::StrCat(segments_.PathOf(segment).filename().native(), "@", at_.offset);
     absl::Status kept = files_.MakeFolder(folder);

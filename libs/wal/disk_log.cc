@@ -44,7 +44,7 @@ absl::StatusOr<std::unique_ptr<DiskLog>> DiskLog::Open(FileSystem& files, Option
 }
 
 DiskLog::DiskLog(FileSystem& files, Options options)
-    : files_(files), options_(std::move(options)), segments_(files, options_.folder) {}
+    : files_(files), options_(std::move(options)), segments_(files, options_.folder, options_.kept_bytes_max) {}
 
 DiskLog::~DiskLog() {
   writer_ = {};
@@ -85,13 +85,22 @@ void DiskLog::KeepWriting(const std::stop_token& stop) {
 }
 
 absl::Status DiskLog::WriteGroup(std::span<const std::string_view> payloads) {
-  const absl::Status status = WriteAndSync(payloads);
+  absl::Status status = WriteOrAbandonSegment(payloads);
+  if (absl::IsResourceExhausted(status) && segments_.kept_bytes() > 0 && segments_.KeepAtMost(0).ok()) {
+    logging::Warn("the disk is full, so the stretch kept for followers is given up");
+    status = WriteOrAbandonSegment(payloads);
+  }
+  return status.ok() ? status : absl::UnavailableError("the disk log cannot be written");
+}
+
+absl::Status DiskLog::WriteOrAbandonSegment(std::span<const std::string_view> payloads) {
+  absl::Status status = WriteAndSync(payloads);
   if (status.ok()) return status;
   // The tail is in doubt, and a second sync could report success for pages that the kernel has dropped.
   logging::Error("cannot write the disk log", {{"error", status.message()}});
   file_.reset();
   segments_.CloseLast();
-  return absl::UnavailableError("the disk log cannot be written");
+  return status;
 }
 
 absl::Status DiskLog::WriteAndSync(std::span<const std::string_view> payloads) {

@@ -19,6 +19,7 @@ struct Options {
   Path folder;
   std::uint64_t unshipped_bytes_max = 10 * kGiB;
   std::uint64_t segment_bytes = 64 * kMiB;
+  std::uint64_t kept_bytes_max = 0;  // Of shipped segments, for followers. They go first when the disk is full.
 };
 
 // Thread-safe. Appends that arrive during one sync share the next.
@@ -41,8 +42,11 @@ class DiskLog {
   void Append(std::string payload, Done done);
 
   // Reads on from `from`, or from the oldest segment if the log does not have that one.
-  Cursor Read(Position from) { return {files_, segments_, from}; }
-  // Everything before `shipped` is safe elsewhere: frees the segments that lie wholly before it.
+  Cursor Read(Position from) { return {files_, segments_, Reader::kShipper, from}; }
+  // The same for a reader that nothing waits for, and that sees the kept segments too.
+  Cursor Follow(Position from) const { return {files_, segments_, Reader::kFollower, from}; }
+  const Segments& segments() const { return segments_; }
+  // Everything before `shipped` is safe elsewhere: keeps or frees the segments that lie wholly before it.
   absl::Status Release(Position shipped) { return segments_.Release(shipped); }
 
   // Random, and kept in the folder: a wiped disk is a new node.
@@ -58,6 +62,7 @@ class DiskLog {
   DiskLog(FileSystem& files, Options options);
   void KeepWriting(const std::stop_token& stop);
   absl::Status WriteGroup(std::span<const std::string_view> payloads);
+  absl::Status WriteOrAbandonSegment(std::span<const std::string_view> payloads);
   absl::Status WriteAndSync(std::span<const std::string_view> payloads);
   void Seal();
 

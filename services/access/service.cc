@@ -1,6 +1,7 @@
 #include "access/service.h"
 
 #include "access/disk_intake.h"
+#include "access/follow_api.h"
 #include "access/relay.h"
 #include "base/logging.h"
 #include "base/sleep.h"
@@ -25,7 +26,9 @@ class AccessService final : public runtime::Service {
   ~AccessService() override { Stop(SteadyTime()); }
 
   absl::Status Start() {
-    ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_));
+    front::Guest guest;
+    if (config::ServesFollowers(context_.config.access)) guest = FollowApiGuest();
+    ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_, std::move(guest)));
     const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
     relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
                                        .make_stage = make_relay,
@@ -41,6 +44,14 @@ class AccessService final : public runtime::Service {
   void Drain(SteadyTime deadline) override { Stop(deadline); }
 
  private:
+  front::Guest FollowApiGuest() {
+    follow_api_ = FollowApi::Make(*log_, context_.config.access.feed);
+    return {.service = &follow_api_->service(), .end_calls = [this] {
+              intake_.AwaitIdle();
+              follow_api_->Close();
+            }};
+  }
+
   void Stop(SteadyTime deadline) {
     if (!relay_) return;
     front_->Drain(deadline);
@@ -55,7 +66,9 @@ class AccessService final : public runtime::Service {
     metrics::GetGauge("disk_log_cap_bytes", "Unshipped bytes at which access refuses events")
         .Set(static_cast<double>(context_.config.access.disk_cap));
     metrics::Gauge& unshipped = metrics::GetGauge("disk_log_unshipped_bytes", "Accepted, and not yet in the log");
+    metrics::Gauge& kept = metrics::GetGauge("disk_log_kept_bytes", "Shipped, and kept for followers");
     do {
+      kept.Set(static_cast<double>(log_->segments().kept_bytes()));
       intake_.held_answers().RefuseOlderThan(context_.clock.Steady() - kAnswerWithin);
       unshipped.Set(static_cast<double>(log_->unshipped_bytes()));
     } while (Sleep(250ms, stop));
@@ -64,6 +77,7 @@ class AccessService final : public runtime::Service {
   const runtime::Context& context_;
   std::unique_ptr<wal::DiskLog> log_;
   DiskIntake intake_;
+  std::unique_ptr<FollowApi> follow_api_;
   std::unique_ptr<front::Front> front_;
   std::unique_ptr<stage::Worker> relay_;
   std::jthread watch_;
@@ -72,9 +86,12 @@ class AccessService final : public runtime::Service {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
-  ASSIGN_OR_RETURN(auto log,
-                   wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
-                                                      .unshipped_bytes_max = context.config.access.disk_cap}));
+  const config::Access& access = context.config.access;
+  ASSIGN_OR_RETURN(
+      auto log,
+      wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
+                                         .unshipped_bytes_max = access.disk_cap,
+                                         .kept_bytes_max = config::ServesFollowers(access) ? access.feed.keep : 0}));
   auto service = std::make_unique<AccessService>(context, std::move(log));
   RETURN_IF_ERROR(service->Start());
   return service;

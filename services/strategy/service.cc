@@ -26,11 +26,12 @@ absl::StatusOr<config::Follow> FollowSettings(const config::Config& config) {
         "there is nothing to follow: list strategy.follow.nodes, or give access.grpc either a loopback address or "
         "access.feed.token");
   }
+  const config::Address own = *config::Address::Parse(config.access.grpc);
+  follow.nodes = {own.Dialable()};
   if (!config.access.tls.certificate.empty() && !follow.dialing.tls) {
-    return absl::FailedPreconditionError(
-        "access.grpc has TLS, so set strategy.follow.tls, with the server_name that its certificate is for");
+    follow.dialing.tls = true;
+    follow.dialing.any_certificate = own.loopback() || own.wildcard();  // Its certificate names the public host.
   }
-  follow.nodes = {config::Address::Parse(config.access.grpc)->Dialable()};
   return follow;
 }
 
@@ -70,7 +71,8 @@ class StrategyService final : public runtime::Service {
 
  private:
   absl::Status StartPushes(const std::vector<config::Push>& pushes) {
-    std::erase_if(pushers_, [&](const auto& entry) { return !std::ranges::contains(pushes, entry.second->settings()); });
+    std::erase_if(pushers_,
+                  [&](const auto& entry) { return !std::ranges::contains(pushes, entry.second->settings()); });
     absl::Status outcome;
     for (const config::Push& push : pushes) {
       if (!pushers_.contains(push.name)) outcome.Update(StartPush(push));

@@ -169,6 +169,81 @@ TEST_CASE("a segment from a newer release is refused, not passed over") {
   CHECK(absl::IsUnimplemented(DiskLog::Open(f.disk, f.options).status()));
 }
 
+// Each of `count` records fills a segment, and is shipped.
+Payloads AppendAndShip(Fixture& f, int count) {
+  Payloads payloads;
+  for (int i = 0; i < count; ++i) Must(f.Append(payloads.emplace_back(absl::StrCat(i, std::string(3000, 'x')))));
+  f.Open();
+  f.ReadAll(f.end);
+  Must(f.log->Release(f.end));
+  return payloads;
+}
+
+TEST_CASE("shipped segments are kept for followers alone, up to a bound and across a crash") {
+  Fixture f;
+  f.options.kept_bytes_max = 7000;
+  const Payloads shipped = AppendAndShip(f, 3);
+  f.Crash();
+  f.Open();
+  CHECK(f.log->unshipped_bytes() == 0);
+  CHECK(f.ReadAll().empty());
+  Cursor follower = f.log->Follow({});
+  CHECK(ReadOn(follower) == Payloads{shipped[1], shipped[2]});
+  CHECK(follower.TakeSkipped());
+  Must(f.Append("new"));
+  CHECK(ReadOn(follower) == Payloads{"new"});
+  CHECK_FALSE(follower.TakeSkipped());
+}
+
+TEST_CASE("a follower is told if it was overtaken, and only then") {
+  Fixture f;
+  Must(f.Append("first"));
+  const Position early = f.log->segments().End();
+  Cursor quick = f.log->Follow(early);
+  Cursor slow = f.log->Follow(early);
+  Must(f.Append(std::string(3000, 'x')));
+  CHECK(ReadOn(quick).size() == 1);
+  Must(f.Append("next segment"));
+  f.ReadAll();
+  Must(f.log->Release(f.end));
+  Cursor quick_again = f.log->Follow(quick.position());
+  Cursor slow_again = f.log->Follow(early);
+  for (Cursor* follower : {&quick, &quick_again, &slow, &slow_again}) {
+    CHECK(ReadOn(*follower) == Payloads{"next segment"});
+    CHECK(follower->TakeSkipped() == (follower == &slow || follower == &slow_again));
+  }
+}
+
+TEST_CASE("a full disk costs the kept segments, and no request") {
+  Fixture f;
+  f.options.kept_bytes_max = kMiB;
+  AppendAndShip(f, 3);
+  REQUIRE(f.log->segments().kept_bytes() > 9000);
+  f.disk.SetCapacity(f.disk.used_bytes() + 100);
+  Must(f.Append(std::string(500, 'b')));
+  CHECK(f.log->segments().kept_bytes() == 0);
+  f.Crash();
+  f.Open();
+  CHECK(f.ReadAll(f.end) == Payloads{std::string(500, 'b')});
+}
+
+TEST_CASE("a power cut while segments are being kept ships nothing again and loses nothing") {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    Fixture f(seed);
+    f.options.kept_bytes_max = 7000;
+    f.Open();
+    for (int i = 0; i < 4; ++i) Must(f.Append(std::string(3000, 'x')));
+    f.ReadAll();
+    const Position shipped = f.end;
+    Must(f.Append("unshipped"));
+    f.disk.HaltAfter(seed % 15);
+    f.log->Release(shipped).IgnoreError();
+    f.Crash();
+    f.Open();
+    REQUIRE(f.ReadAll(shipped) == Payloads{"unshipped"});
+  }
+}
+
 TEST_CASE("on a real disk: one process at a time, one name, and concurrent appends") {
   const testing::TempFolder folder;
   const Options options{.folder = folder.path() / "a" / "b"};

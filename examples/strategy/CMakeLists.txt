@@ -1,0 +1,2 @@
+add_executable(strategy_subscribe subscribe.cc)
+target_link_libraries(strategy_subscribe PRIVATE oncelog_options oncelog_strategy_proto)
