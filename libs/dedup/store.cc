@@ -11,7 +11,7 @@ namespace {
 
 // A recent key in the hash set, at its emptiest, and in the buffers that sort it.
 constexpr std::uint64_t kBytesPerRecentKey = 88;
-constexpr std::size_t kPrefetchAhead = 8;
+constexpr std::size_t kRecentPrefetchAhead = 8;
 
 struct KeyHash {
   std::size_t operator()(Key key) const { return absl::HashOf(key.high, key.low); }
@@ -137,7 +137,7 @@ class TieredStore final : public Store {
   }
 
   bool AddRecent(std::span<const Key> keys, std::size_t index) {
-    if (index + kPrefetchAhead < keys.size()) recent_.prefetch(keys[index + kPrefetchAhead]);
+    if (index + kRecentPrefetchAhead < keys.size()) recent_.prefetch(keys[index + kRecentPrefetchAhead]);
     return recent_.insert(keys[index]).second;
   }
 

@@ -41,6 +41,7 @@ class PerFlowService final : public runtime::Service {
 
   // A user's flow halts alone. The system flow needs nothing but the shared streams and a log that works.
   absl::Status Fault() const override {
+    for (const Running& running : running_) RETURN_IF_ERROR(running.group->CheckPulse());
     const auto system = std::ranges::find(running_, topology::SystemFlow(), &Running::flow);
     return system == running_.end() ? absl::OkStatus() : system->group->fault();
   }

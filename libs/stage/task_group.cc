@@ -14,6 +14,12 @@ absl::Status TaskGroup::fault() const {
   return absl::OkStatus();
 }
 
+absl::Status TaskGroup::CheckPulse() const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [partition, task] : tasks_) RETURN_IF_ERROR(task->CheckPulse());
+  return absl::OkStatus();
+}
+
 absl::Status TaskGroup::Supervise(Worker& worker) {
   RETURN_IF_ERROR(context_.log.Ensure(spec_.streams));
   const auto on_assignment = [this](const std::set<int>& partitions) {

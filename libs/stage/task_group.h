@@ -25,6 +25,8 @@ class TaskGroup {
   void Stop(SteadyTime deadline) { worker_.Stop(deadline); }
   // The first fault of the group or of one of its tasks.
   absl::Status fault() const;
+  // Of each task.
+  absl::Status CheckPulse() const;
 
  private:
   absl::Status Supervise(Worker& worker);

@@ -28,7 +28,13 @@ absl::Status Worker::fault() const {
   return NoRetryMends(last_error_) ? While(name_, last_error_) : absl::OkStatus();
 }
 
+absl::Status Worker::CheckPulse() {
+  if (pulse_.Silence(Clock::System().Steady()) < 3min) return absl::OkStatus();
+  return absl::DeadlineExceededError(name_ + " has hung for three minutes");
+}
+
 void Worker::Working() {
+  pulse_.Beat();
   probe_.Working();
   if (std::exchange(failures_, 0) == 0) return;
   logging::Info("working again", {{"part", name_}});
@@ -47,6 +53,7 @@ void Worker::Run(const Job& job) {
 }
 
 void Worker::Report(const absl::Status& status) {
+  pulse_.Beat();
   const bool halted = std::exchange(needs_operator_, false) || NoRetryMends(status);
   if (halted) {
     probe_.Halted(status.message());

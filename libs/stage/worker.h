@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "runtime/service.h"
+#include "stage/pulse.h"
 
 namespace oncelog::stage {
 
@@ -22,6 +23,9 @@ class Worker {
   void Stop(SteadyTime deadline);
   // The last error, if it is of a kind that no retry mends.
   absl::Status fault() const;
+  // Call it a few times a second. Not OK once the job has given no sign of life for minutes: a call into a client
+  // library hangs, which only a new process mends.
+  absl::Status CheckPulse();
 
   // For the job.
   std::stop_token stop_token() const { return stop_.get_token(); }
@@ -46,6 +50,7 @@ class Worker {
   int failures_ = 0;
   mutable std::mutex mutex_;
   absl::Status last_error_;
+  Pulse pulse_;
   std::jthread thread_;
 };
 

@@ -10,6 +10,8 @@
 namespace oncelog::stream {
 namespace {
 
+constexpr int kLeaderTimeoutMs = 3'000;
+
 class KafkaLog final : public Log {
  public:
   KafkaLog(KafkaOptions options, kafka::Client admin) : options_(std::move(options)), admin_(std::move(admin)) {}
@@ -35,20 +37,22 @@ class KafkaLog final : public Log {
     const std::string topic = TopicOf(partition.stream);
     std::int64_t oldest = 0;
     std::int64_t end = 0;
+    const std::string action = absl::StrCat("cannot find the end of ", topic, "/", partition.index);
     // A new topic, or one whose leader has just moved, refuses for a moment.
     for (int tries = 1;; ++tries) {
-      const auto code = rd_kafka_query_watermark_offsets(Admin(), topic.c_str(), partition.index, &oldest, &end,
-                                                         kafka::kRequestTimeoutMs);
+      RETURN_IF_ERROR(While(action, RefreshLeaders(topic)));
+      const auto code =
+          rd_kafka_query_watermark_offsets(Admin(), topic.c_str(), partition.index, &oldest, &end, kLeaderTimeoutMs);
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return Bounds{.oldest = Offset{oldest}, .end = Offset{end}};
-      if (code != RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || tries == 30) {
-        return While(absl::StrCat("cannot find the end of ", topic, "/", partition.index), kafka::ToStatus(code));
-      }
+      if (code != RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || tries == 30)
+        return While(action, kafka::ToStatus(code));
       std::this_thread::sleep_for(100ms);
     }
   }
 
   absl::Status Trim(const Partition& partition, Offset before) override {
     const std::string topic = TopicOf(partition.stream);
+    RETURN_IF_ERROR(While("cannot trim " + topic, RefreshLeaders(topic)));
     return While("cannot trim " + topic, kafka::DeleteRecords(Admin(), topic, partition.index, before));
   }
 
@@ -68,6 +72,12 @@ class KafkaLog final : public Log {
 
  private:
   std::string TopicOf(const std::string& stream) const { return kafka::Prefixed(options_, stream); }
+
+  // The client would keep asking a dead leader until its cache ran out, a quarter of an hour later.
+  absl::Status RefreshLeaders(const std::string& name) {
+    const kafka::Topic topic(rd_kafka_topic_new(Admin(), name.c_str(), nullptr));
+    return topic ? kafka::RefreshLeaders(Admin(), topic.get()) : kafka::ToStatus(rd_kafka_last_error());
+  }
 
   rd_kafka_t* Admin() {
     rd_kafka_poll(admin_.get(), 0);  // Connection errors would pile up unread.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "absl/strings/str_cat.h"
 #include "base/logging.h"
@@ -40,9 +41,20 @@ absl::Status Set(rd_kafka_conf_t* conf, const std::string& name, const std::stri
   return absl::InvalidArgumentError(problem.data());
 }
 
+// While a broker is away, every client says so many times a second.
+bool IsRepeat(const std::string& facility) {
+  static std::mutex mutex;
+  static auto& quiet_until = *new std::map<std::string, SteadyTime>;  // Clients may log while the process exits.
+  const SteadyTime now = Clock::System().Steady();
+  const std::scoped_lock lock(mutex);
+  if (now < quiet_until[facility]) return true;
+  quiet_until[facility] = now + 5s;
+  return false;
+}
+
 void LogLine(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
   // One set of settings serves producers and consumers, and each would list those meant for the other.
-  if (std::string_view(facility) == "CONFWARN") return;
+  if (std::string_view(facility) == "CONFWARN" || (level <= LOG_WARNING && IsRepeat(facility))) return;
   (level <= LOG_WARNING ? logging::Warn : logging::Info)("kafka client", {{"facility", facility}, {"detail", text}});
 }
 
@@ -82,6 +94,13 @@ absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole&
   if (!client) return absl::InvalidArgumentError(absl::StrCat("kafka.client: ", problem.data()));
   std::ignore = conf.release();  // The client owns it now.
   return client;
+}
+
+absl::Status RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic) {
+  const rd_kafka_metadata_t* answer = nullptr;
+  RETURN_IF_ERROR(ToStatus(rd_kafka_metadata(client, 0, topic, &answer, kRequestTimeoutMs)));
+  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+  return ToStatus(metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__BAD_MSG);
 }
 
 std::string Prefixed(const KafkaOptions& options, std::string_view name) {

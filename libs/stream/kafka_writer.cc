@@ -89,11 +89,7 @@ class KafkaWriter final : public Writer {
     topic.reset(rd_kafka_topic_new(client_.get(), Prefixed(options_, stream).c_str(), conf));
     if (!topic) return ToStatus(rd_kafka_last_error());
     // Left to itself, the client may not look a new topic up for a second.
-    const rd_kafka_metadata_t* metadata = nullptr;
-    RETURN_IF_ERROR(ToStatus(rd_kafka_metadata(client_.get(), 0, topic.get(), &metadata, kRequestTimeoutMs)));
-    const rd_kafka_resp_err_t code = metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__BAD_MSG;
-    rd_kafka_metadata_destroy(metadata);
-    RETURN_IF_ERROR(ToStatus(code));
+    RETURN_IF_ERROR(RefreshLeaders(client_.get(), topic.get()));
     return topic.get();
   }
 

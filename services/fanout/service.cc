@@ -25,11 +25,14 @@ class FanoutService final : public runtime::Service {
 
   void Reload(const config::Config& config) override { audit_.Reload(config); }
 
-  absl::Status Fault() const override { return group_ ? group_->fault() : absl::OkStatus(); }
+  absl::Status Fault() const override {
+    RETURN_IF_ERROR(group_->CheckPulse());
+    return group_->fault();
+  }
 
   void Drain(SteadyTime deadline) override {
     audit_.Stop();
-    if (group_) group_->Stop(deadline);
+    group_->Stop(deadline);
     group_.reset();
   }
 

@@ -1,0 +1,2 @@
+add_executable(filter_bench main.cc)
+target_link_libraries(filter_bench PRIVATE oncelog_filter oncelog_support)
