@@ -1,5 +1,5 @@
 # Each target installs what it needs under .env/. See docs/development.md.
-.PHONY: build build-all run test test-tools lint format bench
+.PHONY: build build-all run test test-tools lint format bench chaos
 .DELETE_ON_ERROR:
 
 BUILD_TOOLS := .env/build/.installed
@@ -34,6 +34,9 @@ format: $(LINT_TOOLS) $(TEST_TOOLS)
 
 bench: build $(TEST_TOOLS)
 	scripts/in-test-env python -m bench $(ARGS)
+
+chaos: build $(TEST_TOOLS)
+	scripts/in-test-env python -m chaos $(ARGS)
 
 build/build.ninja: | $(BUILD_TOOLS)
 	scripts/in-env cmake --preset release
