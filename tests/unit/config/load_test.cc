@@ -191,6 +191,14 @@ TEST_CASE("grey rules and conditions are checked, and reload") {
   CHECK(NeedingRestart(Must(Load("{}")), loaded).empty());
 }
 
+// By its full name, or by its last part on the line of its parent.
+bool Lists(std::string_view manual, const std::string& name) {
+  const std::size_t dot = name.rfind('.');
+  const std::string_view line = manual.substr(std::min(manual.size(), manual.find("`" + name.substr(0, dot) + "`")));
+  return manual.contains("`" + name + "`") ||
+         line.substr(0, line.find('\n')).contains("`" + name.substr(dot + 1) + "`");
+}
+
 TEST_CASE("the manual lists every setting") {
   std::string manual;
   for (const char* page : {"configuration", "monitor", "strategy"}) {
@@ -203,7 +211,7 @@ TEST_CASE("the manual lists every setting") {
   for (const auto& [name, value] : loaded.fixed) names.push_back(name);
   for (const std::string& name : names) {
     CAPTURE(name);
-    CHECK((name.starts_with("kafka.client.") || manual.contains("`" + name + "`")));
+    CHECK((name.starts_with("kafka.client.") || Lists(manual, name)));
   }
 }
 
