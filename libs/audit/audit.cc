@@ -39,12 +39,13 @@ Auditor::~Auditor() = default;
 
 absl::StatusOr<Report> Auditor::Run(const config::Config& config, bool deep) {
   const WallTime now = clock_.Now();
-  std::int64_t first_minute = std::max(books_->first_minute(), block::MinuteOf(now - since_));
+  std::int64_t first_minute = block::MinuteOf(now - since_);
   // Pages and queue records are written after their events came in, so those of later minutes are all still there.
   ASSIGN_OR_RETURN(const stream::Bounds ledger, log_.GetBounds({.stream = topology::kLedger}));
   if (deep || ledger.oldest > stream::Offset{0}) {
     first_minute = std::max(first_minute, block::MinuteOf(now - config.retention) + 1);
   }
+  if (first_minute < books_->first_minute()) books_ = std::make_unique<Books>(log_);  // The clock went back.
   RETURN_IF_ERROR(books_->Update(first_minute));
 
   Report report{.from = block::StartOfMinute(first_minute)};

@@ -37,7 +37,7 @@ class Books {
 
   stage::CheckpointReader checkpoints_;
   stream::Follower ledger_;
-  std::int64_t first_minute_ = 0;
+  std::int64_t first_minute_ = INT64_MIN;
   stage::Checkpoints cut_;
   std::map<std::pair<std::string, std::uint64_t>, Accounts> paged_;  // By task and life.
   std::vector<v1::LedgerPage> past_cut_;

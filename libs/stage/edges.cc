@@ -43,7 +43,7 @@ absl::StatusOr<std::uint64_t> CountBlock(v1::Input& input, const v1::Block& bloc
     upstream->set_after_gap(input.had_gap());
     if (input.joined_midway() && before.count > 0) {
       block::SetTally(*upstream, before);
-      input.set_joined_at(block.written_at());
+      input.set_joined_at(std::max(input.joined_at(), block.written_at()));
     }
   }
   const event::Tally read = block::TallyOf(*upstream);

@@ -1,7 +1,9 @@
 #include "stage/inbox.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "base/logging.h"
 #include "stage/edges.h"
 
 namespace oncelog::stage {
@@ -32,13 +34,18 @@ absl::Status Inbox::Follow(const stream::Partition& partition, const InputOption
     input.set_next(std::to_underlying(options.from));
     input.set_joined_midway(options.may_join_midway);
     if (options.joined_at) input.set_joined_at(ToMicros(*options.joined_at));
-    if (options.received_from) input.set_received_from(ToMicros(*options.received_from));
+    if (options.received_from) {
+      ASSIGN_OR_RETURN(const stream::Bounds bounds, log_.GetBounds(partition));
+      input.set_received_from(ToMicros(*options.received_from));
+      input.set_received_from_until(std::to_underlying(bounds.end));
+    }
   }
   if (skipping_) {
     ASSIGN_OR_RETURN(const bool overtaken, IsOvertaken(PositionOf(input)));
     if (overtaken) {
       input.set_next(std::to_underlying(stream::Offset::kOldest));
       AcceptGap(input);
+      if (checkpoint_.gap().stream() == partition.stream) checkpoint_.clear_gap();
     }
   }
   return Add(PositionOf(input), &input);
@@ -61,13 +68,29 @@ absl::StatusOr<bool> Inbox::IsOvertaken(const stream::Position& position) {
   return position.next < bounds.oldest || position.next > bounds.end;
 }
 
-absl::StatusOr<Inbox::Delivery> Inbox::Deliver(Stage& stage, Duration wait) {
-  if (!reader_) return Delivery{};
+void Inbox::DropGapOutOfReach() {
+  if (!std::ranges::contains(checkpoint_.inputs(), checkpoint_.gap().stream(), &v1::Input::stream))
+    checkpoint_.clear_gap();
+}
+
+absl::Status Inbox::Poll(Duration wait) {
   const auto messages = reader_->Poll(wait);
+  // If damaged records held events, the counts in the next block say so, at a place that an operator can skip.
+  if (absl::IsDataLoss(messages.status())) {
+    if (!std::exchange(damage_logged_, true))
+      logging::Error("damaged records", {{"error", messages.status().message()}});
+    return absl::OkStatus();
+  }
   poll_failed_ = !messages.ok();
-  RETURN_IF_ERROR(messages.status());
-  Delivery delivery{.any = !messages->empty()};
-  for (const stream::Message& message : *messages) {
+  if (messages.ok()) undelivered_ = *messages;
+  return messages.status();
+}
+
+absl::StatusOr<Inbox::Delivery> Inbox::Deliver(Stage& stage, Duration wait, const std::function<bool()>& full) {
+  if (reader_ && undelivered_.empty()) RETURN_IF_ERROR(Poll(wait));
+  Delivery delivery{.any = !undelivered_.empty()};
+  for (; !undelivered_.empty() && !full(); undelivered_ = undelivered_.subspan(1)) {
+    const stream::Message& message = undelivered_.front();
     v1::Input* input = inputs_[message.input];
     if (input == nullptr) {
       RETURN_IF_ERROR(stage.OnRecord(message.record));
@@ -92,6 +115,7 @@ absl::StatusOr<std::optional<WallTime>> Inbox::DeliverBlock(Stage& stage, v1::In
     AcceptGap(input);
     if (unreadable) return std::nullopt;
   }
+  if (message.offset >= stream::Offset{input.received_from_until()}) input.clear_received_from();
   v1::Block block;
   place_.set_unreadable(true);
   RETURN_IF_ERROR(block::Parse(message.record.value, block));
@@ -108,6 +132,9 @@ void Inbox::SavePositions() {
   for (int number = 0; v1::Input* input : inputs_) {
     const stream::Offset next = reader_->Next(number++);
     if (input != nullptr) input->set_next(std::to_underlying(next));
+  }
+  for (const stream::Message& message : undelivered_ | std::views::reverse) {
+    if (v1::Input* input = inputs_[message.input]) input->set_next(std::to_underlying(message.offset));
   }
 }
 

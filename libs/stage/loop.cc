@@ -43,18 +43,20 @@ absl::Status Loop::Start() {
   ledger_output_ = outbox_.AddRecordOutput({.stream = topology::kLedger});
   header_.set_writer(options_.task);
   RETURN_IF_ERROR(stage_->Start(*this));
+  inbox_->DropGapOutOfReach();
   return Commit();
 }
 
 absl::StatusOr<bool> Loop::Turn(Duration wait) {
   wait = std::clamp<Duration>(CommitDue() - clock_.Steady(), 0us, wait);
   ASSIGN_OR_RETURN(const bool more_outside, stage_->Gather(wait));
-  ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait));
+  const auto full = [this] { return outbox_.bytes() >= kTransactionBytes; };
+  ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
   if (delivery.oldest_block) {
     NoteWork(*delivery.oldest_block);
     if (const auto watermark = WatermarkOf(checkpoint_.inputs())) SetWatermark(*watermark);
   }
-  if (outbox_.bytes() >= kTransactionBytes || clock_.Steady() >= CommitDue()) RETURN_IF_ERROR(Commit());
+  if (full() || clock_.Steady() >= CommitDue()) RETURN_IF_ERROR(Commit());
   return more_outside || delivery.any;
 }
 

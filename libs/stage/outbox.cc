@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kPageBytes = 256 * kKiB;
 constexpr std::size_t kBlockBytes = 768 * kKiB;
+constexpr std::size_t kBlockPlainBytes = 4 * kMiB;  // The filter unpacks a whole block into one transaction.
 
 }  // namespace
 
@@ -52,9 +53,10 @@ void Outbox::SealOutput(BlockOutput& output, const v1::Block& header, const v1::
     v1::Block block = header;
     block.set_count_before(output.written.count);
     block.set_sum_before(output.written.sum);
-    for (std::size_t bytes = 0; next != output.frames.end(); ++next) {
+    for (std::size_t bytes = 0, plain_bytes = 0; next != output.frames.end(); ++next) {
       bytes += next->GetCachedSize();
-      if (bytes > kBlockBytes && !block.frames().empty()) break;
+      plain_bytes += next->plain_bytes();
+      if ((bytes > kBlockBytes || plain_bytes > kBlockPlainBytes) && !block.frames().empty()) break;
       output.written += block::TallyOfFrame(*next);
       *block.add_frames() = std::move(*next);
     }

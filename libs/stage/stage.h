@@ -19,6 +19,7 @@ struct InputOptions {
   bool may_join_midway = false;
   // Set if the task begins here later than in the pipeline as a whole: the time at which it does.
   std::optional<WallTime> joined_at;
+  // Of what the partition holds already, only the events received from this time on are wanted.
   std::optional<WallTime> received_from;
 };
 

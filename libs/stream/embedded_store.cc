@@ -12,6 +12,7 @@ namespace {
 absl::Status ToStatus(const rocksdb::Status& status) {
   if (status.ok()) return absl::OkStatus();
   const std::string message = "embedded log: " + status.ToString();
+  if (status.IsCorruption()) return absl::DataLossError(message);
   return status.IsNotFound() ? absl::NotFoundError(message) : absl::UnavailableError(message);
 }
 

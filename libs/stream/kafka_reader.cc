@@ -7,8 +7,8 @@
 namespace oncelog::stream::kafka {
 namespace {
 
-constexpr std::size_t kPollBytes = 2 * kMiB;
-constexpr std::size_t kPollRecords = 10'000;
+constexpr std::size_t kBytesPerPoll = 2 * kMiB;
+constexpr std::size_t kRecordsPerPoll = 10'000;
 
 // Reads given partitions from given offsets, with no consumer group: positions live in our own checkpoints.
 class KafkaReader final : public Reader {
@@ -40,13 +40,14 @@ class KafkaReader final : public Reader {
     messages_.clear();
     rd_kafka_poll(client_.get(), 0);  // Connection errors would pile up unread.
     auto timeout_ms = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(std::max(wait, 0us)).count());
-    for (std::size_t bytes = 0; failure_.ok() && bytes < kPollBytes && held_.size() < kPollRecords; timeout_ms = 0) {
+    for (std::size_t bytes = 0; failure_.ok() && bytes < kBytesPerPoll && held_.size() < kRecordsPerPoll;
+         timeout_ms = 0) {
       Held message(rd_kafka_consume_queue(queue_.get(), timeout_ms));
       if (!message) break;
       bytes += message->len;
       Take(std::move(message));
     }
-    if (messages_.empty()) RETURN_IF_ERROR(failure_);
+    if (messages_.empty()) RETURN_IF_ERROR(std::exchange(failure_, absl::OkStatus()));
     return messages_;
   }
 
@@ -70,9 +71,11 @@ class KafkaReader final : public Reader {
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       input.next = std::max(input.next, Offset{message->offset});
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      // Sticky, because after a damaged batch the client would go on with the next.
+      const bool damaged =
+          message->err == RD_KAFKA_RESP_ERR__BAD_MSG || message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION;
+      const char* detail = rd_kafka_message_errstr(message.get());
       failure_ = While(absl::StrCat("cannot read ", input.partition.stream, "/", input.partition.index),
-                       ToStatus(message->err, rd_kafka_message_errstr(message.get())));
+                       damaged ? absl::DataLossError(detail) : ToStatus(message->err, detail));
     } else if (Offset{message->offset} >= input.next) {
       input.next = Offset{message->offset + 1};
       messages_.push_back({.input = found->second,

@@ -89,6 +89,7 @@ class Reader {
   virtual absl::StatusOr<int> Add(const Position& from) = 0;
   // Waits up to `wait` for records, and returns a bounded number, valid until the next call.
   //   OutOfRange: records at an input's position are gone. Nothing is ever skipped silently.
+  //   DataLoss: some records are damaged. The next call goes on after them.
   virtual absl::StatusOr<std::span<const Message>> Poll(Duration wait) = 0;
   // Where to go on after all that Poll has returned. It may move without records, and so reaches Bounds::end.
   virtual Offset Next(int input) const = 0;

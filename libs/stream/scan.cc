@@ -8,9 +8,10 @@ absl::Status Follower::CatchUp(const Visit& visit) {
   std::vector<std::pair<int, Offset>> behind;
   for (int input = 0; input < std::ssize(from_); ++input) {
     ASSIGN_OR_RETURN(const Bounds bounds, log_.GetBounds(from_[input].partition));
-    const Offset next = Next(input) == Offset::kOldest ? bounds.oldest : Next(input);
-    if (next > bounds.end)
-      return absl::OutOfRangeError(from_[input].partition.stream + " ends before the place to read");
+    if (from_[input].next == Offset::kOldest) from_[input].next = bounds.oldest;  // Saves Kafka's client a query.
+    const Offset next = Next(input);
+    if (next < bounds.oldest || next > bounds.end)
+      return absl::OutOfRangeError(from_[input].partition.stream + " no longer has the place to read");
     if (next < bounds.end) behind.emplace_back(input, bounds.end);
   }
   if (!behind.empty() && !reader_) {
@@ -26,8 +27,11 @@ absl::Status Follower::ReadUntil(int input, Offset end, const Visit& visit) {
   constexpr Duration kPatience = 25s;
   for (SteadyTime moved_at = Clock::System().Steady(); Next(input) < end;) {
     const Offset before = Next(input);
-    ASSIGN_OR_RETURN(const auto messages, reader_->Poll(500ms));
-    for (const Message& message : messages) RETURN_IF_ERROR(visit(message));
+    const auto messages = reader_->Poll(500ms);
+    // The bounds had this place a moment ago, so a broker that has just become leader is the likelier cause.
+    if (absl::IsOutOfRange(messages.status())) return absl::UnavailableError(messages.status().message());
+    RETURN_IF_ERROR(messages.status());
+    for (const Message& message : *messages) RETURN_IF_ERROR(visit(message));
     if (Next(input) != before) moved_at = Clock::System().Steady();
     if (Clock::System().Steady() - moved_at > kPatience) {
       const Partition& partition = from_[input].partition;

@@ -52,7 +52,7 @@ class Relay final : public stage::Stage {
     if (!cursor_->AtEnd()) return true;
     task_->SetWatermark(watermark);
     answers_gathered_ = held;
-    if (!gathered_) intake_.held_answers().Release(held);
+    if (!gathered_ && cursor_->damaged_bytes() == damaged_bytes_committed_) intake_.held_answers().Release(held);
     return false;
   }
 

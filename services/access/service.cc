@@ -41,6 +41,9 @@ class AccessService final : public runtime::Service {
 
   void Reload(const config::Config& config) override { front_->Reload(config); }
 
+  // Whatever else ails the relay, events are safe in the disk log, so access keeps taking them.
+  absl::Status Fault() const override { return relay_->CheckPulse(); }
+
   void Drain(SteadyTime deadline) override { Stop(deadline); }
 
  private:

@@ -11,7 +11,7 @@
 namespace oncelog::cli {
 namespace {
 
-constexpr Duration kRetryPause = 250ms;
+constexpr Duration kResendPause = 250ms;
 constexpr std::size_t kAnswerBytesMax = 300;
 constexpr std::array kPassingFailures = {CURLE_COULDNT_CONNECT, CURLE_OPERATION_TIMEDOUT, CURLE_SEND_ERROR,
                                          CURLE_RECV_ERROR,      CURLE_GOT_NOTHING,        CURLE_PARTIAL_FILE};
@@ -43,7 +43,7 @@ absl::Status Poster::Post(const std::string& body) {
   const SteadyTime deadline = Clock::System().Steady() + options_.timeout;
   absl::Status status = PostOnce(body);
   while (absl::IsUnavailable(status) && Clock::System().Steady() < deadline) {
-    std::this_thread::sleep_for(kRetryPause);
+    std::this_thread::sleep_for(kResendPause);
     status = PostOnce(body);
   }
   return While("send to " + options_.url, status);

@@ -48,8 +48,12 @@ absl::Status Memory::Replay() {
 
   std::optional<std::uint64_t> count;
   if (whole || task_->skipping_gap()) {
-    RETURN_IF_ERROR(stream::Scan(task_->log(), {.partition = changelog, .next = from},
-                                 [&](const stream::Message& message) { return ReplayRecord(message, count); }));
+    stream::Follower follower(task_->log(), {{.partition = changelog, .next = from}});
+    absl::Status status;
+    do {
+      status = follower.CatchUp([&](const stream::Message& message) { return ReplayRecord(message, count); });
+    } while (absl::IsDataLoss(status) && task_->skipping_gap() && task_->KeepAlive().ok());
+    RETURN_IF_ERROR(status);
   }
   if (count || from_first_record) whole = whole && count.value_or(0) >= state().changelog_count();
   state().set_changelog_count(std::max(state().changelog_count(), count.value_or(0)));

@@ -33,6 +33,7 @@ class Flow final : public stage::Stage {
     task_ = &task;
     const bool is_new = !task.checkpoint().has_flow();
     if (std::cmp_greater(state().partitions(), flow_.partitions)) return topology::HasMorePartitions(flow_);
+    if (is_new && flow_.start.kind == config::Start::Kind::kTime) state().set_start(ToMicros(flow_.start.time));
     state().set_partitions(flow_.partitions);
     task.block_header().set_partitions(flow_.partitions);
     task.block_header().set_writers(fanout_.partitions);
@@ -47,7 +48,7 @@ class Flow final : public stage::Stage {
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
     if (flow_.grey.empty()) RETURN_IF_ERROR(KeepUpWithFanout(block));
-    WallTime from = flow_.start.kind == config::Start::Kind::kTime ? flow_.start.time : WallTime::min();
+    WallTime from = state().has_start() ? FromMicros(state().start()) : WallTime::min();
     if (input.has_received_from()) from = std::max(from, FromMicros(input.received_from()));
     for (v1::Frame& frame : *block.mutable_frames()) RETURN_IF_ERROR(Select(frame, from));
     return absl::OkStatus();

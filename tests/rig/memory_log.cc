@@ -52,13 +52,14 @@ class MemoryLog::Reader final : public stream::Reader {
   Offset Next(int input) const override { return inputs_[input].next; }
 
  private:
-  // A few at a time, so that a transaction shows in pieces.
+  // Mostly a few at a time, so that a transaction shows in pieces.
   absl::Status Read(int input) {
     ASSIGN_OR_RETURN(const Records* records, log_.Find(inputs_[input].partition));
     Offset& next = inputs_[input].next;
     if (next < records->bounds.oldest || next > records->bounds.end) return absl::OutOfRangeError("records are gone");
     auto record = records->by_offset.lower_bound(next);
-    for (int count = 0; record != records->by_offset.end() && count < 3; ++record, ++count) {
+    const int limit = polls_++ % 4 == 0 ? 100 : 3;
+    for (int count = 0; record != records->by_offset.end() && count < limit; ++record, ++count) {
       const auto& [key, value] = *held_.emplace_back(record->second);
       messages_.push_back({.input = input, .offset = record->first, .record = {.key = key, .value = value}});
     }
@@ -68,6 +69,7 @@ class MemoryLog::Reader final : public stream::Reader {
 
   MemoryLog& log_;
   std::vector<stream::Position> inputs_;
+  int polls_ = 0;
   std::vector<Stored> held_;
   std::vector<stream::Message> messages_;
 };

@@ -19,7 +19,7 @@ constexpr std::string_view kIdStart = R"({"messageId":")";
 std::string Encode(const std::vector<TestEvent>& events, WallTime received_at) {
   std::string entries;
   for (const TestEvent& event : events) {
-    const std::string json = absl::StrCat(kIdStart, event.id, "\"}");
+    const std::string json = absl::StrCat(kIdStart, event.id, "\"", std::string(event.padding, ' '), "}");
     const std::string body = event.bad ? event::DeadLetterBody("bad", "made bad", json) : json;
     event::AppendEntry(entries, {.fingerprint = {.high = StableHash(event.id, 1), .low = StableHash(event.id, 2)},
                                  .received_at = received_at,

@@ -21,6 +21,7 @@ struct TestEvent {
   std::string name = "Clicked";
   std::string source = "shop";
   bool bad = false;
+  std::size_t padding = 0;
 };
 
 using Counts = std::map<std::string, int>;  // By event id.

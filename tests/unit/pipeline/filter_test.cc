@@ -157,6 +157,24 @@ TEST_CASE("a split forgets no fingerprint, also of events that were on their way
   }
 }
 
+TEST_CASE("a backlog of large events that compress well is sifted in bounded transactions") {
+  config::Config config = SmallConfig();
+  config.flows[0].partitions = 1;
+  Rig rig(config);
+  rig.tasks().at("filter.all.0").paused = true;
+  std::vector<TestEvent> events = NumberedEvents("e", 30);
+  for (TestEvent& event : events) event.padding = 3 * kMiB;
+  Deliver(rig, events);
+  rig.tasks().at("filter.all.0").paused = false;
+  for (std::size_t before = 0, turn = 0; turn < 100 && before < events.size(); ++turn, rig.clock().Advance(10ms)) {
+    rig.Step("filter.all.0", 0);
+    const std::size_t now = rig.CheckpointOf("filter.all.0").filter().changelog_count();
+    REQUIRE(now - before <= 6);
+    if (std::exchange(before, now) < now) rig.tasks().at("filter.all.0").machines[0].loop.reset();
+  }
+  CHECK(rig.Queue("all") == OnceEach(events));
+}
+
 TEST_CASE("a damaged store is rebuilt from the changelog") {
   Rig rig(SmallConfig());
   const auto events = NumberedEvents("e", 200);

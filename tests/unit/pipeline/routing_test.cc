@@ -113,6 +113,48 @@ TEST_CASE("an edit applies from then on") {
   CheckBalanced(rig);
 }
 
+TEST_CASE("an edit made while the clock is ahead drops nothing afterwards") {
+  Rig rig(SmallConfig({FlowOf("team", {"n0"})}));
+  rig.clock().Jump(std::chrono::days(365));
+  rig.Settle();
+  rig.Configure(SmallConfig({FlowOf("team", {"*"})}));
+  rig.Settle();
+  rig.clock().Jump(-std::chrono::days(365));
+  for (int name = 0; name < 6; ++name)
+    Must(rig.Send({{.id = absl::StrCat("e", name), .name = absl::StrCat("n", name)}}));
+  rig.Settle();
+  CHECK(rig.Queue("team") == OnceEach(NumberedEvents("e", 6)));
+}
+
+TEST_CASE("an edit that is undone on a trimmed stream leaves the audit balanced") {
+  Rig rig(SmallConfig());
+  for (int round = 0; round < 4; ++round) {
+    for (int name = 0; name < 12; ++name)
+      Must(rig.Send({{.id = absl::StrCat(round, "-", name), .name = absl::StrCat("n", name)}}));
+    rig.Settle(2min);
+    for (int lane = 0; round == 1 && lane < 6; ++lane) {
+      const stream::Partition pool{.stream = absl::StrCat("pool.", lane / 2), .index = lane % 2};
+      Must(rig.log().Trim(pool, Must(rig.log().GetBounds(pool)).end));
+    }
+  }
+  for (const char* pattern : {"other", "*"}) {
+    rig.Configure(SmallConfig({FlowOf("all", {pattern})}));
+    rig.Settle(2min);
+  }
+  CheckBalanced(rig);
+}
+
+TEST_CASE("`start` means nothing to a flow that has begun") {
+  config::Config config = SmallConfig();
+  Rig rig(config);
+  rig.Settle();
+  config.flows[0].start = {.kind = config::Start::Kind::kTime, .time = rig.clock().Now() + 1h};
+  rig.Configure(config);
+  Must(rig.Send({{.id = "a"}}));
+  rig.Settle();
+  CHECK(rig.Queue("all") == Counts{{"a", 1}});
+}
+
 TEST_CASE("a flow that was removed for good starts afresh under the same name") {
   Rig rig(SmallConfig());
   Must(rig.Send({{.id = "a"}}));
