@@ -45,7 +45,7 @@ Test Join(std::vector<Test> parts, bool decisive) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : scanner_(text) {}
+  Parser(std::string_view text, int tests_max) : scanner_(text), tests_max_(tests_max) {}
 
   absl::StatusOr<Test> Whole() {
     ASSIGN_OR_RETURN(Test test, Alternatives(0));
@@ -91,6 +91,9 @@ class Parser {
   }
 
   absl::StatusOr<Test> FieldTest() {
+    if (++tests_ > tests_max_) {
+      return scanner_.Error(absl::StrCat("more than ", tests_max_, " tests; list a field's values with `in [...]`"));
+    }
     const bool is_exists = TakeCall("exists");
     const bool is_version = !is_exists && TakeCall("version");
     ASSIGN_OR_RETURN(Path path, scanner_.TakePath());
@@ -161,6 +164,8 @@ class Parser {
   }
 
   Scanner scanner_;
+  int tests_max_;
+  int tests_ = 0;
   int patterns_ = 0;
 };
 
@@ -171,9 +176,9 @@ absl::Status CheckLength(std::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<Condition> Condition::Parse(std::string_view text) {
+absl::StatusOr<Condition> Condition::Parse(std::string_view text, int tests_max) {
   RETURN_IF_ERROR(CheckLength(text));
-  ASSIGN_OR_RETURN(Test test, Parser(text).Whole());
+  ASSIGN_OR_RETURN(Test test, Parser(text, tests_max).Whole());
   Condition condition;
   condition.test_ = std::make_shared<const Test>(std::move(test));
   return condition;

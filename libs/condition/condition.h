@@ -1,6 +1,7 @@
 // The language in which flows, subscribers and grey rules choose events by their fields. See docs/conditions.md.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <string_view>
 
@@ -13,6 +14,7 @@ namespace oncelog::condition {
 constexpr std::size_t kTextBytesMax = 16 * kKiB;
 constexpr int kNestingMax = 32;
 constexpr int kPatternsMax = 16;
+constexpr int kAnyNumberOfTests = std::numeric_limits<int>::max();
 
 // Immutable, cheap to copy and thread-safe.
 class Condition {
@@ -21,7 +23,7 @@ class Condition {
   Condition() = default;
 
   // InvalidArgument, with a message that starts "column N: ".
-  static absl::StatusOr<Condition> Parse(std::string_view text);
+  static absl::StatusOr<Condition> Parse(std::string_view text, int tests_max = kAnyNumberOfTests);
 
   // Never fails: a test of a field that is missing, or of another type, is false.
   bool Matches(Subject& subject) const { return !test_ || (*test_)(subject); }

@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -17,12 +18,21 @@ namespace {
 // Aliases let a short file describe an endless or enormous tree.
 constexpr int kDepthMax = 16;
 constexpr std::size_t kTreeBytesMax = 64 * kMiB;
+constexpr std::string_view kAroundNames = " \t\r\n,[]{}";
 
 class Copier {
  public:
+  // The parser's positions do not count a byte order mark.
+  explicit Copier(std::string_view source) : source_(absl::StripPrefix(source, "\xEF\xBB\xBF")) {
+    for (const std::string_view word : absl::StrSplit(source_, absl::ByAnyChar(kAroundNames))) {
+      if (word.starts_with('*')) aliases_.insert(word.substr(1));
+    }
+  }
+
   Node Copy(const YAML::Node& from, int depth) {
     Spend(sizeof(Node), from, depth);
     Node node{.line = from.Mark().line + 1};
+    if (from.IsScalar() || from.IsNull()) RefuseLostPrefix(from);
     if (from.IsScalar()) {
       node.kind = Node::Kind::kText;
       node.text = Text(from);
@@ -42,6 +52,19 @@ class Copier {
   }
 
  private:
+  // YAML takes a first word that starts with ! for a tag, or with & for an anchor, and leaves it out of the value.
+  void RefuseLostPrefix(const YAML::Node& value) const {
+    const std::string_view written = source_.substr(std::min<std::size_t>(value.Mark().pos, source_.size()));
+    // Plain text has the tag ?, and quoted text the same tag as a lone !.
+    if (value.Tag().size() > 1 || (value.Tag() == "!" && written.starts_with('!'))) {
+      throw YAML::Exception(value.Mark(), "a value that starts with ! is taken for a tag; quote this, or write `not`");
+    }
+    if (!written.starts_with('&')) return;
+    if (!aliases_.contains(written.substr(1, written.find_first_of(kAroundNames) - 1))) {
+      throw YAML::Exception(value.Mark(), "a value that starts with & is taken for an anchor; quote this");
+    }
+  }
+
   const std::string& Text(const YAML::Node& scalar) {
     Spend(scalar.Scalar().size(), scalar, 0);
     if (!utf8_range::IsStructurallyValid(scalar.Scalar())) {
@@ -55,6 +78,8 @@ class Copier {
     if (depth > kDepthMax || spent_ > kTreeBytesMax) throw YAML::Exception(at.Mark(), "too deep or too large");
   }
 
+  std::string_view source_;
+  std::set<std::string_view> aliases_;
   std::size_t spent_ = 0;
 };
 
@@ -92,7 +117,7 @@ std::optional<Node> ParseDocument(const std::string& text, Mistakes& mistakes) {
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (document.IsNull()) continue;
       if (root) throw YAML::Exception(document.Mark(), "a second document starts here; remove the --- before it");
-      root = Copier().Copy(document, 0);
+      root = Copier(text).Copy(document, 0);
     }
     // An editor that is saving leaves the file empty for a moment. Taking that would revoke every key.
     if (!root) mistakes.Add(1, "the file has no settings");

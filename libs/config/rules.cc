@@ -102,4 +102,12 @@ absl::Status CheckTlsFiles(const Tls& tls) {
   return Expect(problem.empty(), problem);
 }
 
+absl::Status CheckAuthorityFile(const std::string& path) {
+  RETURN_IF_ERROR(FileSystem::Real().Open(path).status());
+  const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(), X509_STORE_free);
+  const bool loaded = X509_STORE_load_file(store.get(), path.c_str()) == 1;
+  ERR_clear_error();
+  return Expect(loaded, absl::StrCat(path, " is not a usable PEM certificate"));
+}
+
 }  // namespace oncelog::config

@@ -21,5 +21,7 @@ absl::Status CheckPath(std::string_view text);
 
 // OK if both files can be read and belong together. The message is a whole sentence.
 absl::Status CheckTlsFiles(const Tls& tls);
+// OK if the file holds PEM certificates. The message is a whole sentence.
+absl::Status CheckAuthorityFile(const std::string& path);
 
 }  // namespace oncelog::config

@@ -45,6 +45,12 @@ void SharedRules::TlsFiles(Section& parent, Tls& tls) const {
   }
 }
 
+void SharedRules::AuthorityFile(Section& tls, std::string& path) const {
+  tls.Text("ca", path, CheckPath);
+  if (path.empty() || !options_.check_tls_files) return;
+  if (const absl::Status file = CheckAuthorityFile(path); !file.ok()) tls.Refuse("ca", file.message());
+}
+
 void SharedRules::Selection(Section& section, event::Selection& selection) const {
   selection.events = {"*"};
   section.List("events", selection.events, CheckEventPattern);

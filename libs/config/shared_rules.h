@@ -22,6 +22,7 @@ class SharedRules {
   // Empty if the listener is off.
   std::optional<Address> Listener(Section& section, std::string_view owner, std::string_view key, std::string& text);
   void TlsFiles(Section& parent, Tls& tls) const;
+  void AuthorityFile(Section& tls, std::string& path) const;
   // `events`, all by default, and `sources`, which must have been read by now.
   void Selection(Section& section, event::Selection& selection) const;
 

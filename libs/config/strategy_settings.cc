@@ -1,5 +1,4 @@
 #include "absl/strings/str_cat.h"
-#include "condition/condition.h"
 #include "config/rules.h"
 #include "config/settings.h"
 
@@ -18,24 +17,19 @@ absl::Status CheckSecret(std::string_view text) {
   return text.empty() ? absl::InvalidArgumentError("a token that is not empty") : CheckToken(text);
 }
 
-absl::Status CheckCondition(std::string_view text) {
-  const absl::Status status = condition::Condition::Parse(text).status();
-  return status.ok() ? status : absl::InvalidArgumentError(absl::StrCat("a condition (", status.message(), ")"));
-}
-
-void DeclareDialing(Section& section, Dialing& dialing) {
+void DeclareDialing(Section& section, const SharedRules& shared, Dialing& dialing) {
   section.Text("token", dialing.token, CheckToken, Show::kNothing);
   dialing.tls = section.Has("tls");
-  section.Child("tls", [&dialing](Section& tls) {
-    tls.Text("ca", dialing.ca, CheckPath);
+  section.Child("tls", [&](Section& tls) {
+    shared.AuthorityFile(tls, dialing.ca);
     tls.Text("server_name", dialing.server_name, CheckPublicHost);
   });
 }
 
-void DeclareFollow(Section& section, Follow& follow) {
+void DeclareFollow(Section& section, const SharedRules& shared, Follow& follow) {
   section.List("nodes", follow.nodes, CheckRemote);
   section.RefuseEmptyList("nodes");
-  DeclareDialing(section, follow.dialing);
+  DeclareDialing(section, shared, follow.dialing);
   section.Time("refresh", follow.refresh, 100ms, 1h);
   section.Time("patience", follow.patience, 1s, std::chrono::days(7));
 }
@@ -61,7 +55,7 @@ void DeclarePushes(Section& parent, const SharedRules& shared, std::vector<Push>
     section.Text("name", push.name, Unique(CheckFlowName, names, "a name that no other push has"));
     section.Require("address");
     section.Text("address", push.address, CheckRemote);
-    DeclareDialing(section, push.dialing);
+    DeclareDialing(section, shared, push.dialing);
     shared.Selection(section, push.selection);
     section.Text("where", push.where, CheckCondition);
     section.Number("batch", push.batch, 1, 10'000);
@@ -93,7 +87,7 @@ void DeclareStrategy(Section& section, SharedRules& shared, Config& config) {
   shared.TlsFiles(section, strategy.tls);
   section.Number("subscribers", strategy.subscribers, 1, 10'000);
   section.Size("buffer", strategy.buffer, 64 * kKiB, 16 * kGiB);
-  section.Child("follow", [&strategy](Section& follow) { DeclareFollow(follow, strategy.follow); });
+  section.Child("follow", [&](Section& follow) { DeclareFollow(follow, shared, strategy.follow); });
   section.Reloads("follow");
   DeclareTokens(section, shared, strategy.tokens);
   if (listener && !listener->loopback() && strategy.tokens.empty()) {

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "access/disk_intake.h"
+#include "base/bytes.h"
 #include "event/entry.h"
 #include "metrics/metrics.h"
 #include "oncelog/v1/follow.grpc.pb.h"
@@ -87,9 +88,18 @@ class Reading {
 // NOLINTNEXTLINE(misc-multiple-inheritance): the first base hides the second.
 class FollowService final : public FollowApi, public v1::DiskLog::Service {
  public:
-  FollowService(const wal::DiskLog& log, config::Feed settings) : log_(log), settings_(std::move(settings)) {}
+  FollowService(const wal::DiskLog& log, int followers_max, std::string token)
+      : log_(log), followers_max_(followers_max), token_(std::move(token)) {}
 
   grpc::Service& service() override { return *this; }
+
+  void SetToken(std::string token) override {
+    const std::scoped_lock lock(mutex_);
+    token_ = std::move(token);
+    for (grpc::ServerContext* call : calls_) {
+      if (!IsAllowed(*call)) call->TryCancel();
+    }
+  }
 
   void Close() override {
     std::unique_lock lock(mutex_);
@@ -109,18 +119,21 @@ class FollowService final : public FollowApi, public v1::DiskLog::Service {
   }
 
  private:
+  // Needs `mutex_` held.
+  bool IsAllowed(const grpc::ServerContext& call) const { return token_.empty() || rpc::Bears(call, token_); }
+
   absl::Status Admit(grpc::ServerContext& call, const v1::FollowRequest& request) {
-    if (!settings_.token.empty() && !rpc::Bears(call, settings_.token)) {
+    const std::scoped_lock lock(mutex_);
+    if (!IsAllowed(call)) {
       return absl::UnauthenticatedError("Following the disk log takes access.feed.token.");
     }
     if (!request.node().empty() && request.node() != log_.node()) {
       return absl::FailedPreconditionError(absl::StrCat("This is the node ", log_.node(), "."));
     }
-    const std::scoped_lock lock(mutex_);
     if (closing_) return absl::UnavailableError("The node is stopping.");
-    if (std::cmp_greater_equal(calls_.size(), settings_.followers)) {
+    if (std::cmp_greater_equal(calls_.size(), followers_max_)) {
       return absl::ResourceExhaustedError(
-          absl::StrCat("The node has reached access.feed.followers, ", settings_.followers, "."));
+          absl::StrCat("The node has reached access.feed.followers, ", followers_max_, "."));
     }
     calls_.insert(&call);
     followers_.Increment();
@@ -153,8 +166,9 @@ class FollowService final : public FollowApi, public v1::DiskLog::Service {
   }
 
   const wal::DiskLog& log_;
-  const config::Feed settings_;
+  const int followers_max_;
   std::mutex mutex_;
+  std::string token_;
   std::condition_variable left_;
   std::set<grpc::ServerContext*> calls_;
   std::atomic<bool> closing_ = false;
@@ -165,8 +179,8 @@ class FollowService final : public FollowApi, public v1::DiskLog::Service {
 
 }  // namespace
 
-std::unique_ptr<FollowApi> FollowApi::Make(const wal::DiskLog& log, const config::Feed& settings) {
-  return std::make_unique<FollowService>(log, settings);
+std::unique_ptr<FollowApi> FollowApi::Make(const wal::DiskLog& log, int followers_max, std::string token) {
+  return std::make_unique<FollowService>(log, followers_max, std::move(token));
 }
 
 }  // namespace oncelog::access

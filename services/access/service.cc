@@ -5,6 +5,7 @@
 #include "access/relay.h"
 #include "base/logging.h"
 #include "base/sleep.h"
+#include "config/follow_token.h"
 #include "front/front.h"
 #include "metrics/metrics.h"
 #include "stage/task_runner.h"
@@ -27,7 +28,7 @@ class AccessService final : public runtime::Service {
 
   absl::Status Start() {
     front::Guest guest;
-    if (config::ServesFollowers(context_.config.access)) guest = FollowApiGuest();
+    if (const auto token = config::FollowToken(context_.config, context_.standalone)) guest = FollowApiGuest(*token);
     ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_, std::move(guest)));
     const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
     relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
@@ -39,7 +40,12 @@ class AccessService final : public runtime::Service {
     return absl::OkStatus();
   }
 
-  void Reload(const config::Config& config) override { front_->Reload(config); }
+  void Reload(const config::Config& config) override {
+    front_->Reload(config);
+    if (!follow_api_) return;
+    // A listener cannot drop a service, so one that is no longer to be served takes a token that nobody else has.
+    follow_api_->SetToken(config::FollowToken(config, context_.standalone).value_or(config::OwnFollowToken()));
+  }
 
   // Whatever else ails the relay, events are safe in the disk log, so access keeps taking them.
   absl::Status Fault() const override { return relay_->CheckPulse(); }
@@ -47,8 +53,8 @@ class AccessService final : public runtime::Service {
   void Drain(SteadyTime deadline) override { Stop(deadline); }
 
  private:
-  front::Guest FollowApiGuest() {
-    follow_api_ = FollowApi::Make(*log_, context_.config.access.feed);
+  front::Guest FollowApiGuest(const std::string& token) {
+    follow_api_ = FollowApi::Make(*log_, context_.config.access.feed.followers, token);
     return {.service = &follow_api_->service(), .end_calls = [this] {
               intake_.AwaitIdle();
               follow_api_->Close();
@@ -90,11 +96,10 @@ class AccessService final : public runtime::Service {
 
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
   const config::Access& access = context.config.access;
-  ASSIGN_OR_RETURN(
-      auto log,
-      wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
-                                         .unshipped_bytes_max = access.disk_cap,
-                                         .kept_bytes_max = config::ServesFollowers(access) ? access.feed.keep : 0}));
+  const bool followed = config::FollowToken(context.config, context.standalone).has_value();
+  ASSIGN_OR_RETURN(auto log, wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
+                                                                .unshipped_bytes_max = access.disk_cap,
+                                                                .kept_bytes_max = followed ? access.feed.keep : 0}));
   auto service = std::make_unique<AccessService>(context, std::move(log));
   RETURN_IF_ERROR(service->Start());
   return service;

@@ -16,12 +16,15 @@ void BoundedCounter::Add(std::string_view value, double events, int budget, bool
     series.total->Increment(events);
     series.in_window += events;
   };
-  if (const auto found = series_.find(value); found != series_.end()) return count(found->second);
+  if (const auto found = series_.find(value); found != series_.end()) {
+    count(found->second);
+    return;
+  }
   if (value != kOther && (known || value.size() <= kValueBytesMax)) {
-    if (known) return count(Open(value));
-    if (spent_ * 2 < budget) {
-      ++spent_;
-      return count(Open(value));
+    if (known || spent_ * 2 < budget) {
+      if (!known) ++spent_;
+      count(Open(value));
+      return;
     }
     candidates_.Add(value, events);
   }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <list>
+#include <thread>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "base/sleep.h"
 #include "config/address.h"
 #include "metrics/metrics.h"
 #include "oncelog/v1/strategy.grpc.pb.h"
@@ -17,6 +19,7 @@ namespace oncelog::strategy {
 namespace {
 
 constexpr int kNamesMax = 256;
+constexpr int kTestsMax = 32;  // They run on the thread that serves all of a node's subscribers.
 constexpr std::size_t kRequestBytesMax = 256 * kKiB;
 constexpr std::size_t kEventsPerResponseMax = 4096;
 constexpr Duration kIdleCheck = 250ms;
@@ -35,7 +38,7 @@ absl::StatusOr<Interest> InterestOf(const v1::SubscribeRequest& request, const c
     if (name.contains('*') || token.scope.WantsName(name)) continue;
     return absl::PermissionDeniedError(absl::StrCat("The token does not cover the event ", name.substr(0, 64), "."));
   }
-  Interest interest{.scope = token.scope, .where = request.where()};
+  Interest interest{.scope = token.scope, .where = request.where(), .tests_max = kTestsMax};
   if (!request.events().empty()) interest.selection.events.assign(request.events().begin(), request.events().end());
   interest.selection.sources.assign(request.sources().begin(), request.sources().end());
   std::ranges::sort(interest.selection.events);
@@ -46,17 +49,17 @@ absl::StatusOr<Interest> InterestOf(const v1::SubscribeRequest& request, const c
 }
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): the first base hides the second.
-class StrategyService final : public Api, public v1::Strategy::Service {
+class FeedApi final : public Api, public v1::Strategy::Service {
  public:
-  StrategyService(const config::Strategy& settings, Hub& hub)
+  FeedApi(const config::Strategy& settings, Hub& hub)
       : hub_(hub),
         calls_max_(settings.subscribers),
         loopback_(config::Address::Parse(settings.grpc)->loopback()),
         tokens_(settings.tokens) {}
-  StrategyService(const StrategyService&) = delete;
-  StrategyService& operator=(const StrategyService&) = delete;
+  FeedApi(const FeedApi&) = delete;
+  FeedApi& operator=(const FeedApi&) = delete;
 
-  ~StrategyService() override {
+  ~FeedApi() override {
     std::unique_lock lock(mutex_);
     for (const Call& call : calls_) call.subscription->End(absl::UnavailableError("The server is stopping."));
     lock.unlock();
@@ -77,6 +80,7 @@ class StrategyService final : public Api, public v1::Strategy::Service {
     for (const Call& call : calls_) {
       if (call.token.token.empty() ? IsOpen() : std::ranges::contains(tokens_, call.token)) continue;
       call.subscription->End(absl::UnauthenticatedError("The token has been changed or removed."));
+      hub_.Unsubscribe(*call.subscription);
     }
   }
 
@@ -97,6 +101,8 @@ class StrategyService final : public Api, public v1::Strategy::Service {
   struct Call {
     config::FeedToken token;
     std::shared_ptr<Subscription> subscription;
+    grpc::ServerContext* context = nullptr;
+    std::optional<SteadyTime> cancel_at;  // Once the subscription has ended.
   };
   using Calls = std::list<Call>;
 
@@ -110,7 +116,7 @@ class StrategyService final : public Api, public v1::Strategy::Service {
     return absl::UnauthenticatedError("Send `authorization: Bearer <token>`, with one of strategy.tokens.");
   }
 
-  absl::StatusOr<Calls::iterator> Admit(const grpc::ServerContext& context, const v1::SubscribeRequest& request) {
+  absl::StatusOr<Calls::iterator> Admit(grpc::ServerContext& context, const v1::SubscribeRequest& request) {
     const std::scoped_lock lock(mutex_);
     ASSIGN_OR_RETURN(config::FeedToken token, TokenOf(context));
     ASSIGN_OR_RETURN(Interest interest, InterestOf(request, token));
@@ -120,7 +126,8 @@ class StrategyService final : public Api, public v1::Strategy::Service {
     }
     ASSIGN_OR_RETURN(auto subscription, hub_.Subscribe(std::move(interest), request.cursor()));
     subscribers_.Increment();
-    return calls_.insert(calls_.end(), {.token = std::move(token), .subscription = std::move(subscription)});
+    return calls_.insert(calls_.end(),
+                         {.token = std::move(token), .subscription = std::move(subscription), .context = &context});
   }
 
   void Leave(Calls::iterator call) {
@@ -128,6 +135,18 @@ class StrategyService final : public Api, public v1::Strategy::Service {
     const std::scoped_lock lock(mutex_);
     calls_.erase(call);
     subscribers_.Decrement();
+  }
+
+  // A call that is blocked in Write cannot see its end. Cancelling hides the reason, so the others get time to leave.
+  void CancelStuckCalls(const std::stop_token& stop) {
+    while (Sleep(kIdleCheck, stop)) {
+      const SteadyTime now = Clock::System().Steady();
+      const std::scoped_lock lock(mutex_);
+      for (Call& call : calls_) {
+        if (!call.cancel_at && call.subscription->ended()) call.cancel_at = now + kTimeToFinish;
+        if (call.cancel_at && now >= *call.cancel_at) call.context->TryCancel();
+      }
+    }
   }
 
   static absl::Status Stream(const grpc::ServerContext& context, const Call& call,
@@ -160,12 +179,13 @@ class StrategyService final : public Api, public v1::Strategy::Service {
   Calls calls_;
   metrics::Gauge& subscribers_ = metrics::GetGauge("strategy_subscribers", "Subscribe calls under way");
   std::unique_ptr<rpc::Server> server_;
+  std::jthread canceller_{[this](const std::stop_token& stop) { CancelStuckCalls(stop); }};
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Api>> Api::Start(const config::Strategy& settings, Hub& hub) {
-  auto service = std::make_unique<StrategyService>(settings, hub);
+  auto service = std::make_unique<FeedApi>(settings, hub);
   RETURN_IF_ERROR(service->Listen(settings));
   return service;
 }

@@ -30,9 +30,17 @@ struct Mark {
 };
 
 struct FeedCursor {
-  WallTime since;  // Where a node without a mark starts.
+  static constexpr std::size_t kGoneMax = 32;
+
+  WallTime since;  // When the subscription began.
   MemberId member{};
   std::map<NodeKey, Mark> marks;
+  std::map<NodeKey, WallTime> gone;  // When the nodes that were forgotten last went.
+
+  void SetMark(NodeKey node, Mark mark);
+  void Forget(NodeKey node, WallTime gone_at);
+  // Where a node without a mark starts.
+  WallTime StartOf(NodeKey node) const;
 
   // InvalidArgument unless `text` is a result of ToText.
   static absl::StatusOr<FeedCursor> Parse(std::string_view text);

@@ -40,7 +40,8 @@ absl::Status Hub::MakeWayInGroup(const Subscription& newcomer) {
     // A connection that broke unnoticed would otherwise keep taking this member's share.
     if (other.member() == newcomer.member()) {
       other.End(absl::AbortedError("Another call has resumed from this member's cursor."));
-      for (const auto& [key, known] : nodes_) known.node->Remove(other);
+      Drop(other);
+      break;
     }
   }
   return absl::OkStatus();
@@ -48,6 +49,10 @@ absl::Status Hub::MakeWayInGroup(const Subscription& newcomer) {
 
 void Hub::Unsubscribe(const Subscription& subscription) {
   const std::scoped_lock lock(mutex_);
+  Drop(subscription);
+}
+
+void Hub::Drop(const Subscription& subscription) {
   for (const auto& [key, known] : nodes_) known.node->Remove(subscription);
   std::erase_if(subscribers_, [&](const Subscriber& other) { return other.subscription.get() == &subscription; });
 }

@@ -39,6 +39,7 @@ class Hub {
 
   // These need `mutex_` held.
   absl::Status MakeWayInGroup(const Subscription& newcomer);
+  void Drop(const Subscription& subscription);
   void ForgetStrangers(Subscription& subscription, WallTime gone_at);
 
   const Clock& clock_;

@@ -37,7 +37,7 @@ void Node::AddNew(std::shared_ptr<Subscription> subscription) {
 
 void Node::AddResumed(std::shared_ptr<Subscription> subscription) {
   const FeedCursor cursor = subscription->Horizon();
-  Laggard laggard{.recipient = {.subscription = std::move(subscription)}, .at = cursor.since};
+  Laggard laggard{.recipient = {.subscription = std::move(subscription)}, .at = cursor.StartOf(key_)};
   if (const auto mark = cursor.marks.find(key_); mark != cursor.marks.end()) {
     laggard.at = mark->second.position;
     if (!GroupOf(laggard.recipient).empty()) laggard.recipient.members = mark->second.members;
@@ -123,11 +123,14 @@ void Node::GoLive(std::shared_ptr<Subscription> subscription) {
 void Node::Regroup(const std::string& group) {
   if (group.empty()) return;
   const auto members = std::make_shared<std::vector<MemberId>>();
-  for (Recipient& recipient : std::ranges::equal_range(live_, group, {}, GroupOf)) {
-    members->push_back(recipient.subscription->member());
-    recipient.members = members;
-  }
+  const auto recipients = std::ranges::equal_range(live_, group, {}, GroupOf);
+  for (const Recipient& recipient : recipients) members->push_back(recipient.subscription->member());
   std::ranges::sort(*members);
+  for (Recipient& recipient : recipients) {
+    recipient.members = members;
+    // A cursor with the old members would replay only the old share.
+    recipient.subscription->Put({.node = key_, .end = {.position = position_, .members = members}});
+  }
 }
 
 }  // namespace oncelog::strategy

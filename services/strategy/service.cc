@@ -6,6 +6,7 @@
 #include "base/logging.h"
 #include "base/sleep.h"
 #include "config/address.h"
+#include "config/follow_token.h"
 #include "metrics/metrics.h"
 #include "strategy/api.h"
 #include "strategy/pusher.h"
@@ -17,14 +18,14 @@ namespace {
 constexpr Duration kTick = 100ms;
 
 // `strategy.follow`, with what it leaves out taken from the file's own `access` section.
-absl::StatusOr<config::Follow> FollowSettings(const config::Config& config) {
+absl::StatusOr<config::Follow> FollowSettings(const config::Config& config, bool standalone) {
   config::Follow follow = config.strategy.follow;
   if (follow.dialing.token.empty()) follow.dialing.token = config.access.feed.token;
+  if (follow.dialing.token.empty() && standalone) follow.dialing.token = config::OwnFollowToken();
   if (!follow.nodes.empty()) return follow;
-  if (!config::ServesFollowers(config.access)) {
+  if (!config::FollowToken(config, standalone)) {
     return absl::FailedPreconditionError(
-        "there is nothing to follow: list strategy.follow.nodes, or give access.grpc either a loopback address or "
-        "access.feed.token");
+        "there is nothing to follow: list strategy.follow.nodes, or set access.grpc and access.feed.token");
   }
   const config::Address own = *config::Address::Parse(config.access.grpc);
   follow.nodes = {own.Dialable()};
@@ -42,7 +43,7 @@ class StrategyService final : public runtime::Service {
 
   absl::Status Start() {
     const config::Strategy& settings = context_.config.strategy;
-    ASSIGN_OR_RETURN(follow_, FollowSettings(context_.config));
+    ASSIGN_OR_RETURN(follow_, FollowSettings(context_.config, context_.standalone));
     RETURN_IF_ERROR(StartPushes(settings.push));
     if (!settings.grpc.empty()) {
       ASSIGN_OR_RETURN(api_, Api::Start(settings, hub_));
@@ -53,7 +54,7 @@ class StrategyService final : public runtime::Service {
 
   void Reload(const config::Config& config) override {
     if (api_) api_->SetTokens(config.strategy.tokens);
-    const absl::StatusOr<config::Follow> follow = FollowSettings(config);
+    const absl::StatusOr<config::Follow> follow = FollowSettings(config, context_.standalone);
     if (follow.ok()) {
       const std::scoped_lock lock(mutex_);
       follow_ = *follow;
@@ -92,8 +93,11 @@ class StrategyService final : public runtime::Service {
   }
 
   void TendNodes(const std::stop_token& stop) {
+    // Beside the exact path, the feed's troubles must not get the process restarted.
+    metrics::Health unreported;
     // Subscribers lose nothing by connecting before the nodes are found, so readiness does not wait for them.
-    metrics::Health::Probe probe(context_.health, "strategy", {.needed_for_ready = false});
+    metrics::Health::Probe probe(context_.standalone ? unreported : context_.health, "strategy",
+                                 {.needed_for_ready = false});
     metrics::Gauge& followed = metrics::GetGauge("strategy_nodes", "Access nodes that are being followed");
     Roster roster(ResolveHost, [this](const std::string& address, const config::Dialing& dialing) {
       return Link::Start(address, dialing, hub_);

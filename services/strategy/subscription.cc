@@ -22,7 +22,7 @@ absl::StatusOr<std::shared_ptr<Subscription>> Subscription::Make(Interest intere
                                                                  std::uint64_t buffer_bytes) {
   std::shared_ptr<Subscription> made(new Subscription(std::move(interest), std::move(start), buffer_bytes));
   if (!made->interest_.where.empty()) {
-    auto parsed = condition::Condition::Parse(made->interest_.where);
+    auto parsed = condition::Condition::Parse(made->interest_.where, made->interest_.tests_max);
     RETURN_IF_ERROR(While("where", parsed.status()));
     made->condition_ = *std::move(parsed);
   }
@@ -43,7 +43,7 @@ void Subscription::Put(Parcel parcel) {
     Queued& queued = queue_.emplace_back(std::move(parcel));
     last_queued_[queued.parcel.node] = &queued;
   } else if (last == last_queued_.end()) {
-    cursor_.marks[parcel.node] = std::move(parcel.end);
+    cursor_.SetMark(parcel.node, std::move(parcel.end));
   } else {
     last->second->parcel.end = std::move(parcel.end);
     last->second->gone_at.reset();
@@ -99,6 +99,11 @@ void Subscription::End(const absl::Status& why) {
   news_.notify_one();
 }
 
+bool Subscription::ended() const {
+  const std::scoped_lock lock(mutex_);
+  return !ended_.ok();
+}
+
 void Subscription::DropOldest() {
   const auto dropped = std::span(queue_.front().parcel.events).subspan(queue_.front().taken);
   if (!dropped.empty()) gaps_.Note(GapReason::kSlow, dropped.size());
@@ -115,10 +120,9 @@ void Subscription::PopFront() {
 
 void Subscription::Queued::ApplyTo(FeedCursor& cursor) const {
   if (gone_at) {
-    cursor.marks.erase(parcel.node);
-    cursor.since = std::max(cursor.since, *gone_at);
+    cursor.Forget(parcel.node, *gone_at);
   } else {
-    cursor.marks[parcel.node] = parcel.end;
+    cursor.SetMark(parcel.node, parcel.end);
   }
 }
 

@@ -20,7 +20,8 @@ struct Interest {
   event::Selection selection{.events = {"*"}};
   event::Selection scope{.events = {"*"}};  // Of its token.
   std::string where;
-  std::string group;  // Empty: it shares with nobody.
+  int tests_max = condition::kAnyNumberOfTests;  // In `where`.
+  std::string group;                             // Empty: it shares with nobody.
 
   friend bool operator==(const Interest&, const Interest&) = default;
 };
@@ -63,6 +64,7 @@ class Subscription {
   absl::StatusOr<Delivery> Take(Duration wait, std::size_t events_max);
   // Wakes Take with the error `why`.
   void End(const absl::Status& why);
+  bool ended() const;
 
  private:
   struct Queued {

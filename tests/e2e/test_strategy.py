@@ -101,9 +101,10 @@ def test_history_dead_letters_and_verification_stay_out(start):
 def test_bad_requests_are_refused(start):
     _, strategy = start(subscribers=1)
     assert refusal(strategy, where="properties.total >=") == StatusCode.INVALID_ARGUMENT
-    assert refusal(strategy, cursor="c1.AAAA") == StatusCode.INVALID_ARGUMENT
+    assert refusal(strategy, cursor="c2.AAAA") == StatusCode.INVALID_ARGUMENT
     assert refusal(strategy, events=[f"name {i}" for i in range(257)]) == StatusCode.INVALID_ARGUMENT
-    first = strategy.subscribe()
+    assert refusal(strategy, where=" or ".join(["a == 1"] * 33)) == StatusCode.INVALID_ARGUMENT
+    first = strategy.subscribe(where=" or ".join(["a == 1"] * 32))
     assert refusal(strategy) == StatusCode.RESOURCE_EXHAUSTED
     first.close()
     wait_until(lambda: strategy.node.metric("oncelog_strategy_subscribers") == 0, "the call to end")
@@ -130,7 +131,9 @@ def test_a_group_shares_by_user_and_a_member_resumes_its_own_share(start):
     assert sum(map(len, shares)) == 100
     alone.expect(sent)
 
-    cursors = [member.close() for member in members]
+    cursors = [member.cursor for member in members]  # Later ones would hold the shares of those who have left.
+    for member in members:
+        member.close()
     sent = send_round()
     alone.close()
     install.stop()
@@ -173,6 +176,32 @@ def test_tokens_are_scoped_and_can_be_revoked(start):
     everything.expect(sent + install.send(tracks(1)))
 
 
+def test_revoking_a_token_ends_a_call_that_is_not_being_read(start):
+    install, strategy = start(tokens=TOKENS)
+    frozen = strategy.subscribe(token="t-all", frozen=True)
+    for _ in range(20):
+        install.send([track(properties={"padding": "x" * 4000}) for _ in range(50)])
+    install.configure(strategy={"tokens": TOKENS[1:]})
+    wait_until(lambda: strategy.node.metric("oncelog_strategy_subscribers") == 0, "the call to end")
+    frozen.close()
+
+
+def test_tokens_close_the_disk_log_to_others(start):
+    install, strategy = start()
+    follow = ["-d", '{"once": true}', install.access.grpc, "oncelog.v1.DiskLog/Follow"]
+    assert grpcurl(*follow).returncode == 0
+    install.configure(strategy={"tokens": TOKENS})
+    assert "Unauthenticated" in grpcurl(*follow).stderr
+    strategy.subscribe(token="t-all").expect(install.send(tracks(1)))
+
+
+def test_standalone_stays_healthy_with_no_node_to_follow(on_embedded):
+    install = on_embedded(strategy={"follow": {"nodes": [f"127.0.0.1:{free_port()}"]}}).start()
+    install.settle()
+    assert install.access.metric("oncelog_strategy_nodes") == 0
+    assert install.access.health().status == 200
+
+
 def test_a_public_address_needs_tokens(on_embedded):
     install = on_embedded()
     install.access.override(install.settings, strategy={"grpc": f"0.0.0.0:{free_port()}"})
@@ -185,6 +214,7 @@ def test_standalone_without_the_section_runs_no_strategy(on_embedded):
     del settings["strategy"]
     install.access.config_file.write_text(yaml.safe_dump(settings))
     assert install.start().access.samples("oncelog_strategy_nodes") == []
+    assert install.access.samples("oncelog_disk_log_followers") == []
 
 
 def test_tls_and_tokens_on_both_hops(on_embedded, tmp_path):

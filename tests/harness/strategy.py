@@ -139,9 +139,7 @@ class Strategy:
         """Adds a strategy process, not yet started, that follows the install's first access node."""
         section: Settings = {"follow": {"nodes": [install.access.grpc], "refresh": "100ms"}}
         section = merged(section, settings)
-        # Nothing listens at this broker's address.
-        kafka = {} if install.kafka else {"kafka": {"client": {"bootstrap.servers": free_address()}}}
-        return cls(install.add("strategy", strategy=section, **kafka))
+        return cls(install.add("strategy", strategy=section))
 
     def change(self, install: Install, **settings: Any) -> None:
         """Changes the `strategy` section, and waits until the process has read it."""

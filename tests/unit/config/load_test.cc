@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "config/follow_token.h"
 #include "support/checks.h"
 #include "support/temp_folder.h"
 
@@ -167,6 +168,40 @@ TEST_CASE("TLS files are checked only for a command that listens") {
   std::ofstream(path) << "not a certificate";
   CHECK_THAT(Refusal(text), ContainsSubstring("not a usable PEM certificate"));
   CHECK(Parse(text, "f.yaml", {.check_tls_files = false}).ok());
+}
+
+TEST_CASE("the authorities of a push or of follow must be readable") {
+  const testing::TempFolder folder;
+  const std::string path = folder.path() / "ca.pem";
+  const std::string push = absl::StrCat("strategy: {push: [{name: a, address: 'a:1', tls: {ca: '", path, "'}}]}");
+  CHECK_THAT(Refusal(push), ContainsSubstring("tls.ca") && ContainsSubstring("No such file"));
+  CHECK(Parse(push, "f.yaml", {.check_tls_files = false}).ok());
+  std::ofstream(path) << "not a certificate";
+  CHECK_THAT(Refusal(absl::StrCat("strategy: {follow: {tls: {ca: '", path, "'}}}")),
+             ContainsSubstring("not a usable PEM"));
+}
+
+TEST_CASE("a value cannot lose its first word to a tag or an anchor") {
+  for (const std::string start : {"", "\xEF\xBB\xBF# é\r\n"}) {
+    const std::string flow = start + "flows:\n- name: a\n  where: ";
+    for (const char* where : {"! exists(bot)", "!(a==true) && b", "!exists(bot)", "! 'a == 1'"}) {
+      CHECK_THAT(Refusal(flow + where), ContainsSubstring("quote this, or write `not`"));
+    }
+    CHECK_THAT(Refusal(flow + "&& a == 1"), ContainsSubstring("quote this"));
+    CHECK_THAT(Refusal(start + "admin:\n  token: &secret\n"), ContainsSubstring("quote this"));
+    CHECK(Good(flow + "'! exists(bot)'").flows.at(0).where == "! exists(bot)");
+    CHECK(Good(flow + "&w a == 1\n- {name: b, where: *w}").flows.at(1).where == "a == 1");
+  }
+}
+
+TEST_CASE("the disk log is open only where the feed is") {
+  const std::string access = "access: {grpc: '127.0.0.1:1'}\n";
+  CHECK_FALSE(FollowToken(Good(access), true).has_value());
+  CHECK(FollowToken(Good(access + "strategy: {}"), false) == "");
+  const Config scoped = Good(access + "strategy: {tokens: [{name: a, token: t}]}");
+  CHECK_FALSE(FollowToken(scoped, false).has_value());
+  CHECK(FollowToken(scoped, true) == OwnFollowToken());
+  CHECK(FollowToken(Good("access: {grpc: '0.0.0.0:1', feed: {token: f}}"), false) == "f");
 }
 
 TEST_CASE("only settings whose value in effect changes need a restart") {

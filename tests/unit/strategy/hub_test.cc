@@ -140,6 +140,37 @@ TEST_CASE("a node of the cursor that never shows is told as lost, after the pati
   CHECK(Must(FeedCursor::Parse(client.cursor)).marks.empty());
 }
 
+TEST_CASE("forgetting a node moves the start of that node alone") {
+  World world(1);
+  Client& client = world.clients[0];
+  const WallTime began = Must(FeedCursor::Parse(client.cursor)).since;
+  world.clock.Advance(1min);
+  world.hub->Detach(NodeKey{1}, /*complete=*/true);
+  world.clock.Advance(1min);
+  world.hub->Sweep(1min);
+  client.Take(1);
+  FeedCursor cursor = Must(FeedCursor::Parse(client.cursor));
+  CHECK(cursor.StartOf(NodeKey{1}) >= began + 1min);
+  CHECK(cursor.StartOf(NodeKey{3}) == began);
+
+  for (std::uint64_t key = 0; key < FeedCursor::kGoneMax; ++key) cursor.Forget(NodeKey{10 + key}, began + 1h);
+  CHECK(Must(FeedCursor::Parse(cursor.ToText())).gone.size() == FeedCursor::kGoneMax);
+  CHECK(cursor.StartOf(NodeKey{1}) == began);
+}
+
+TEST_CASE("a member that resumes gets the share of those who left before it") {
+  World world(1);
+  Client& last = world.clients[1];
+  for (const Client& member : std::span(world.clients).subspan(2)) world.hub->Unsubscribe(*member.subscription);
+  last.Take(1);
+  world.hub->Unsubscribe(*last.subscription);
+  for (std::uint64_t number = 0; number < 50; ++number) world.sent.insert(world.logs[0].Append(number));
+  world.logs[0].Publish(50);
+  last.Connect(*world.hub);
+  world.Settle();
+  CHECK((last.events == world.sent));
+}
+
 TEST_CASE("a cursor with any character changed or cut is refused") {
   const std::string cursor = World(1).clients[1].cursor;
   CHECK(Must(FeedCursor::Parse(cursor)).ToText() == cursor);
