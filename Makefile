@@ -1,5 +1,5 @@
 # Each target installs what it needs under .env/. See docs/development.md.
-.PHONY: build build-all run test test-tools lint format bench chaos
+.PHONY: build build-all run test test-tools lint format fuzz asan tsan bench chaos
 .DELETE_ON_ERROR:
 
 BUILD_TOOLS := .env/build/.installed
@@ -25,7 +25,7 @@ test-tools: $(TEST_TOOLS) $(SDKS)
 	scripts/in-test-env tests/kafka/classpath.sh >/dev/null
 
 # clang-tidy needs the generated headers.
-lint: build $(LINT_TOOLS) $(TEST_TOOLS) $(SDKS)
+lint: build-all $(LINT_TOOLS) $(TEST_TOOLS) $(SDKS)
 	scripts/in-test-env scripts/lint
 
 format: $(LINT_TOOLS) $(TEST_TOOLS)
@@ -37,6 +37,17 @@ bench: build $(TEST_TOOLS)
 
 chaos: build $(TEST_TOOLS)
 	scripts/in-test-env python -m chaos $(ARGS)
+
+fuzz: $(BUILD_TOOLS) .env/fuzz/.installed
+	scripts/in-env cmake --preset fuzz
+	scripts/in-env ninja -C build-fuzz fuzzer
+	scripts/sanitized scripts/fuzz $(or $(SECONDS_EACH),60)
+
+asan tsan: $(BUILD_TOOLS) test-tools
+	scripts/in-env cmake --preset $@
+	scripts/in-env ninja -C build-$@
+	scripts/sanitized scripts/in-test-env python -m harness.with_broker \
+	  scripts/in-env ctest --test-dir build-$@ --output-on-failure -j2 -E fails_without
 
 build/build.ninja: | $(BUILD_TOOLS)
 	scripts/in-env cmake --preset release

@@ -6,7 +6,6 @@
 #include "stream/embedded_chunk.h"
 
 namespace oncelog::stream::embedded {
-namespace {
 
 // One partition's share of a transaction, packed before any lock is taken.
 struct Packed {
@@ -15,6 +14,8 @@ struct Packed {
   std::vector<KeyedRecord> keyed;
   std::int64_t first_number = 0;
 };
+
+namespace {
 
 absl::StatusOr<Packed> Pack(State& state, const Batch::Append& append) {
   Packed packed;

@@ -104,6 +104,9 @@ class CommandLine {
     tail.add_flag("--vip", tail_.vip, "Print the events of the users in monitor.vip")->excludes(dead);
     tail.add_flag("--from-start", tail_.from_start, "Begin with the oldest record, not with the next new one");
     tail.add_flag("--exit-at-end", tail_.exit_at_end, "Stop after the records that are there now");
+    tail.parse_complete_callback([this] {
+      if (tail_.name.empty() && !tail_.dead && !tail_.vip) throw CLI::RequiredError("FLOW, --dead or --vip");
+    });
   }
 
   void AddVerify() {

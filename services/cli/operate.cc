@@ -41,8 +41,6 @@ absl::Status CheckVip(const config::Monitor& monitor, const std::string& user) {
 
 absl::Status Tail(const config::Config& config, const TailOptions& options) {
   const std::string flow = options.vip ? "" : options.name;
-  if (flow.empty() && !options.dead && !options.vip)
-    return absl::InvalidArgumentError("tail needs a flow, --dead or --vip");
   // What was traced of a user who has left the list can still be read, but nothing more will come.
   if (options.vip && !options.exit_at_end) RETURN_IF_ERROR(CheckVip(config.monitor, options.name));
   const bool configured = flow.empty() || HasFlow(config, flow);

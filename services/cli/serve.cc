@@ -54,7 +54,8 @@ class Process {
 
   absl::Status Start(std::span<const ServiceKind> kinds, const std::vector<std::string>& only_flows) {
     const config::Config& config = initial_.config;
-    ASSIGN_OR_RETURN(log_, OpenLog());
+    // A client that knows no broker does nothing, and takes no lock on a log that another process has open.
+    ASSIGN_OR_RETURN(log_, kinds.front().uses_log ? OpenLog() : stream::OpenKafka({}));
     if (!config.admin.http.empty()) {
       ASSIGN_OR_RETURN(http_port_, admin::StartHttpPort(config.admin, health_));
     }
@@ -143,7 +144,7 @@ class Process {
 
 absl::Status CheckFit(const config::Config& config, std::span<const ServiceKind> services,
                       const std::vector<std::string>& only_flows) {
-  if (services.size() == 1 && !config.kafka) {
+  if (services.size() == 1 && services.front().uses_log && !config.kafka) {
     return absl::FailedPreconditionError(
         absl::StrCat("`", services.front().name,
                      "` runs alone only on Kafka; add a `kafka` section to the configuration, or use `standalone`"));

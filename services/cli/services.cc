@@ -18,7 +18,7 @@ std::span<const ServiceKind> AllServices() {
       {"fanout", fanout::Start, "Split events by name, on Kafka"},
       {"flow", flow::Start, "Select each flow's events, on Kafka", true},
       {"filter", filter::Start, "Drop duplicates and write the queues, on Kafka", true},
-      {"strategy", strategy::Start, "Serve the gRPC feed of events as they arrive"},
+      {"strategy", strategy::Start, "Serve the gRPC feed of events as they arrive", false, false},
       {"monitor", monitor::Start, "Watch rates, trace VIPs and pick grey cohorts, on Kafka"},
       {"admin", admin::Start},
   });

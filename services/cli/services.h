@@ -13,6 +13,7 @@ struct ServiceKind {
   absl::StatusOr<std::unique_ptr<runtime::Service>> (*start)(const runtime::Context&);
   std::string_view summary;  // For --help. Empty: it has no subcommand, and runs only in `standalone`.
   bool takes_only = false;   // Whether it has --only FLOW.
+  bool uses_log = true;
 };
 
 // In the order in which they start, reload and drain: that of the events.

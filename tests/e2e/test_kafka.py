@@ -2,6 +2,9 @@
 
 import shutil
 import subprocess
+import time
+
+import pytest
 
 from harness.events import assert_once, track, tracks
 from harness.install import ALL
@@ -135,6 +138,34 @@ def test_a_reader_overtaken_by_retention_halts_alone_until_told_to_skip(on_kafka
     assert_once(install.delivered("slow"), before + after)
     wait_until(lambda: filter_process.health().status == 200, "health to return")
     assert sum(task["skippedEvents"] for task in install.status()["tasks"]) == len(lost)
+
+
+def test_a_batch_damaged_on_the_broker_halts_its_reader_and_can_be_skipped(on_kafka, tmp_path_factory):
+    install = on_kafka(flows=[ALL | {"partitions": 1}]).start()
+    segments = list(tmp_path_factory.getbasetemp().glob(f"kafka*/log/{install.topic('staged.all')}-0/*.log"))
+    if not segments:
+        pytest.skip("the broker's files are not here")
+    install.stop("filter")
+    install.send([track("Doomed")])
+    install.settle("all", stage="flow")
+    with segments[0].open("r+b") as segment:
+        segment.seek(segment.read().index(b"Doomed"))
+        segment.write(b"d")
+
+    after = install.start().send(tracks(10))
+    wait_until(lambda: "admin skip" in install.node("filter").health().text, "the filter to halt")
+    install.run("admin", "skip", "all")
+    assert_once(install.delivered("all"), after)
+    assert sum(task["skippedEvents"] for task in install.status()["tasks"]) == 1
+
+
+def test_event_times_far_from_now_stay_out_of_the_record_timestamps(on_kafka, kafka):
+    install = on_kafka().start()
+    began = time.time()
+    install.send([track(timestamp=f"{year}-01-02T00:00:00.000Z") for year in (1970, 2100)])
+    assert {record["timestamp"][:4] for record in install.delivered()} == {"1970", "2100"}
+    stamps = subprocess.check_output(kafka.kcat(install.topic("queue.all"), "-f", "%T\n"), text=True).split()
+    assert [began - 1 < int(stamp) / 1000 < time.time() + 1 for stamp in stamps] == [True, True]
 
 
 def test_only_runs_the_named_flow(on_kafka):

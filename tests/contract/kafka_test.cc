@@ -1,0 +1,56 @@
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "stream/kafka_client.h"
+#include "stream/scan.h"
+#include "support/checks.h"
+
+namespace oncelog::stream {
+namespace {
+
+using testing::Must;
+
+TEST_CASE("users cannot change the client settings that the promise depends on") {
+  for (const auto& [name, value] : {std::pair("acks", "1"),
+                                    {"topic.acks", "0"},
+                                    {"enable.auto.commit", "true"},
+                                    {"isolation.level", "read_uncommitted"},
+                                    {"no.such.setting", "1"}}) {
+    CHECK(absl::IsInvalidArgument(CheckKafkaSetting(name, value)));
+  }
+  Must(CheckKafkaSetting("security.protocol", "sasl_ssl"));
+}
+
+TEST_CASE("a scan waits out a dead writer's open transaction, and finds what was committed behind it") {
+  const char* broker = std::getenv("ONCELOG_TEST_KAFKA");
+  if (broker == nullptr) SKIP("ONCELOG_TEST_KAFKA names no broker");
+  const KafkaOptions options{.topic_prefix = absl::StrCat("open-", RandomId()),
+                             .client = {{"bootstrap.servers", broker}}};
+  const auto log = Must(OpenKafka(options));
+  Must(log->Ensure(std::vector<Spec>{{.name = "state"}}));
+
+  const kafka::Client dying =
+      Must(kafka::MakeClient(options, {.type = RD_KAFKA_PRODUCER,
+                                       .required = {{"transactional.id", kafka::Prefixed(options, "dying")},
+                                                    {"transaction.timeout.ms", "3000"},
+                                                    {"socket.timeout.ms", "2000"}}}));
+  Must(kafka::ToStatus(rd_kafka_init_transactions(dying.get(), 30'000)));
+  Must(kafka::ToStatus(rd_kafka_begin_transaction(dying.get())));
+  const kafka::Topic topic(rd_kafka_topic_new(dying.get(), kafka::Prefixed(options, "state").c_str(), nullptr));
+  Must(kafka::RefreshLeaders(dying.get(), topic.get()));
+  std::string never = "never";
+  REQUIRE(rd_kafka_produce(topic.get(), 0, 0, never.data(), never.size(), nullptr, 0, nullptr) == 0);
+  Must(kafka::ToStatus(rd_kafka_flush(dying.get(), 30'000)));
+
+  Must(AppendOne(*log, {.stream = "state"}, {.value = "behind"}));
+  std::string found;
+  Must(Scan(*log, {.partition = {.stream = "state"}}, [&](const Message& message) {
+    found += message.record.value;
+    CHECK(message.offset > Offset{0});
+    return absl::OkStatus();
+  }));
+  CHECK(found == "behind");
+}
+
+}  // namespace
+}  // namespace oncelog::stream
