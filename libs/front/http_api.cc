@@ -136,7 +136,8 @@ absl::Status HttpApi::Track(http::Request& request, const Route& route, http::Re
   const std::string client_ip = gate_.proxies().ClientAddress(request.peer, request.headers);
   // RudderStack's browser library shares its paths with servers, but only browsers send an Origin.
   const bool from_device = route.from_device || !request.Header("Origin").empty();
-  gate_.Store(*upload, std::move(source), {.route_type = route.type, .client_ip = client_ip, .from_device = from_device},
+  gate_.Store(*upload, std::move(source),
+              {.route_type = route.type, .client_ip = client_ip, .from_device = from_device},
               [reply = std::move(reply)](const absl::Status& status, auto) mutable { reply(ResponseTo(status)); });
   return absl::OkStatus();
 }
@@ -149,9 +150,9 @@ absl::StatusOr<http::Response> HttpApi::Settings(const http::Request& request, c
   }
   if (gate_.sources().Find(route.write_key) == nullptr) return UnknownWriteKey();
   const std::string api_host = absl::StrCat(public_host_.empty() ? request.Header("Host") : public_host_, "/v1");
-  return http::Response{.body = absl::StrCat(R"({"integrations":{"Segment.io":{"apiKey":)", JsonString(route.write_key),
-                                             R"(,"apiHost":)", JsonString(api_host),
-                                             R"(}},"metrics":{"sampleRate":0}})")};
+  return http::Response{.body =
+                            absl::StrCat(R"({"integrations":{"Segment.io":{"apiKey":)", JsonString(route.write_key),
+                                         R"(,"apiHost":)", JsonString(api_host), R"(}},"metrics":{"sampleRate":0}})")};
 }
 
 // Clients discard their events on a 401, so every place is tried: Basic credentials may be meant for a proxy.

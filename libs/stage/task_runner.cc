@@ -1,5 +1,8 @@
 #include "stage/task_runner.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "absl/strings/str_cat.h"
 #include "stage/loop.h"
 
@@ -8,6 +11,7 @@ namespace {
 
 constexpr Duration kTurn = 250ms;  // How soon an idle task notices a stop.
 constexpr Duration kPatience = 60s;
+constexpr int kNiceness = 10;
 
 class TaskRunner {
  public:
@@ -15,6 +19,9 @@ class TaskRunner {
       : context_(context), spec_(std::move(spec)), meters_(spec_.name) {}
 
   absl::Status LiveOnce(Worker& worker) {
+    // Where all share a process, answers to clients and the feed should not wait for a stage's burst of work.
+    if (context_.standalone)
+      ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + kNiceness);
     Loop loop(context_.log, context_.clock, meters_, OptionsFor(worker), spec_.make_stage());
     absl::Status status = Run(loop, worker);
     if (status.ok() || absl::IsCancelled(status)) return status;

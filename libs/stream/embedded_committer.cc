@@ -7,14 +7,6 @@
 
 namespace oncelog::stream::embedded {
 
-// One partition's share of a transaction, packed before any lock is taken.
-struct Packed {
-  std::shared_ptr<PartitionState> target;
-  std::vector<std::string> chunks;
-  std::vector<KeyedRecord> keyed;
-  std::int64_t first_number = 0;
-};
-
 namespace {
 
 absl::StatusOr<Packed> Pack(State& state, const Batch::Append& append) {

@@ -7,6 +7,14 @@
 
 namespace oncelog::stream::embedded {
 
+// One partition's share of a transaction, packed before any lock is taken.
+struct Packed {
+  std::shared_ptr<PartitionState> target;
+  std::vector<std::string> chunks;
+  std::vector<KeyedRecord> keyed;
+  std::int64_t first_number = 0;
+};
+
 // Writes transactions. Those that arrive during one sync share the next. Thread-safe.
 class Committer {
  public:

@@ -40,7 +40,7 @@ class EmbeddedReader final : public Reader {
     // Each call starts with another input, so that a busy one cannot starve the rest.
     for (std::size_t visited = 0; visited < inputs_.size() && bytes_ < kPollBytes; ++visited) {
       turn_ = (turn_ + 1) % static_cast<int>(inputs_.size());
-      const absl::Status status = Read(turn_);
+      absl::Status status = Read(turn_);
       if (status.ok() || !messages_.empty()) continue;
       if (absl::IsDataLoss(status)) inputs_[turn_].next = OffsetOf(ChunkOf(inputs_[turn_].next) + 1);
       return status;

@@ -44,11 +44,12 @@ class RocksStore final : public Store {
     for (rocksdb::ColumnFamilyHandle* table : tables_) db_->DestroyColumnFamilyHandle(table).PermitUncheckedError();
   }
 
-  absl::Status Open(const Path& folder, bool read_only) {
+  absl::Status OpenDatabase(const Path& folder, bool read_only) {
     rocksdb::DBOptions options;
     options.create_if_missing = true;
     options.create_missing_column_families = true;
     options.max_total_wal_size = 128 * kMiB;
+    options.bytes_per_sync = 512 * kKiB;  // One large flush would hold up the syncs of the disk log.
     options.max_open_files = 512;
     options.info_log_level = rocksdb::WARN_LEVEL;
     options.keep_log_file_num = 2;
@@ -113,7 +114,7 @@ class RocksStore final : public Store {
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const Path& folder, bool read_only) {
   auto store = std::make_unique<RocksStore>();
-  RETURN_IF_ERROR(store->Open(folder, read_only));
+  RETURN_IF_ERROR(store->OpenDatabase(folder, read_only));
   return store;
 }
 

@@ -1,9 +1,10 @@
 #include "cli/grey.h"
 
+#include <format>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "cli/admin_client.h"
 #include "cli/message_text.h"
 #include "cli/output.h"
@@ -17,11 +18,11 @@ using Name = v1::GreyResponse::Name;
 std::vector<std::string> RowOf(const Name& name) {
   const double baseline = name.baseline_per_user();
   return {name.verdict() == Name::UNREMARKABLE ? "-" : absl::AsciiStrToLower(Name::Verdict_Name(name.verdict())),
-          baseline > 0 ? absl::StrFormat("%+.0f%%", 100 * ((name.cohort_per_user() / baseline) - 1)) : "-",
+          baseline > 0 ? std::format("{:+.0f}%", 100 * ((name.cohort_per_user() / baseline) - 1)) : "-",
           absl::StrCat(name.cohort_events()),
-          absl::StrFormat("%.3f", name.cohort_per_user()),
+          std::format("{:.3f}", name.cohort_per_user()),
           absl::StrCat(name.baseline_events()),
-          absl::StrFormat("%.3f", baseline),
+          std::format("{:.3f}", baseline),
           absl::Utf8SafeCEscape(name.name())};
 }
 

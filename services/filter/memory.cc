@@ -15,7 +15,7 @@ constexpr std::size_t kRecordFingerprints = 32'768;
 }  // namespace
 
 absl::Status ParseChangelogRecord(std::string_view value, v1::ChangelogRecord& record) {
-  const absl::Status status = block::Parse(value, record);
+  absl::Status status = block::Parse(value, record);
   if (!absl::IsDataLoss(status)) return status;
   record.Clear();
   return absl::OkStatus();
@@ -98,7 +98,7 @@ absl::Status Memory::Admit(std::span<const event::Fingerprint> keys, WallTime ne
 }
 
 absl::StatusOr<bool> Memory::Contains(event::Fingerprint key) {
-  const absl::StatusOr<bool> seen = store_->Contains(key);
+  absl::StatusOr<bool> seen = store_->Contains(key);
   RETURN_IF_ERROR(Checked(seen.status()));
   return seen;
 }

@@ -43,7 +43,7 @@ class MemoryLog::Reader final : public stream::Reader {
     held_.clear();
     messages_.clear();
     for (int input = 0; input < std::ssize(inputs_); ++input) {
-      const absl::Status status = Read(input);
+      absl::Status status = Read(input);
       if (!status.ok() && messages_.empty()) return status;
     }
     return messages_;

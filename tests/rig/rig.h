@@ -62,10 +62,10 @@ class Rig {
   // The answer that the client gets.
   absl::Status Send(const std::vector<TestEvent>& events, int node = 0);
   void SendAsync(const std::vector<TestEvent>& events, int node, front::Intake::Done done);
-  void CutPower(int node);
+  void CutPower(int index);
 
   // One turn of a task's loop, or a start if it has none. Returns whether it has more to do.
-  bool Step(const std::string& task, int machine);
+  bool Step(const std::string& name, int machine_index);
   // Lets `time` pass, then runs every task until the pipeline is at rest.
   void Settle(Duration time = 0s);
 

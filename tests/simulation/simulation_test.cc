@@ -89,18 +89,12 @@ class Simulation {
   }
 
   void BreakDisk(FaultyFileSystem& disk) {
-    switch (Below(5)) {
-      case 0:
-        return disk.FailNextSync();
-      case 1:
-        return disk.FailNextWrite();
-      case 2:
-        return disk.SetCapacity(disk.used_bytes() + Below(2'000));
-      case 3:
-        return disk.HaltAfter(Below(6));
-      default:
-        return disk.SetCapacity(UINT64_MAX);
-    }
+    const int kind = Below(5);
+    if (kind == 0) disk.FailNextSync();
+    if (kind == 1) disk.FailNextWrite();
+    if (kind == 2) disk.SetCapacity(disk.used_bytes() + Below(2'000));
+    if (kind == 3) disk.HaltAfter(Below(6));
+    if (kind == 4) disk.SetCapacity(UINT64_MAX);
   }
 
   void BreakAccess(int node) {
