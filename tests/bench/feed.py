@@ -11,16 +11,22 @@ import orjson
 
 from harness import ONCELOG, WRITE_KEY
 from harness.install import Install
+from harness.kafka import Cluster
+from harness.ports import free_address
 from harness.strategy import Strategy
 
 OUTAGE_SECONDS = 1
 
 
 def run(args: argparse.Namespace, *, faults: bool) -> Any:
-    """The whole exact pipeline runs on the embedded log, with strategy in a second process."""
-    with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as folder, Install(Path(folder), None, {}) as install:
+    """The whole exact pipeline runs on the embedded log, or access alone; strategy is a second process."""
+    cluster = Cluster(free_address()) if args.access_only else None
+    with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as folder, Install(Path(folder), cluster, {}) as install:
         strategy = Strategy.beside(install)
-        install.start()
+        running = [install.access, strategy.node]
+        for node in running:
+            node.start()
+            node.wait_until_ready()
         strategy.wait_for_nodes(1)
         load = [install.access.http, WRITE_KEY, strategy.address, args.rate, args.batch, args.seconds, int(faults)]
         command = [str(ONCELOG.with_name("feed_bench")), *map(str, load)]
@@ -36,7 +42,7 @@ def run(args: argparse.Namespace, *, faults: bool) -> Any:
                 result = orjson.loads(bench.communicate(timeout=args.seconds + 120)[0])
             finally:
                 bench.kill()
-        result["cpu"] = {node.service: node.cpu_seconds() for node in install.nodes}
+        result["cpu"] = {node.service: node.cpu_seconds() for node in running}
         return result
 
 
@@ -58,6 +64,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=100, help="events per request")
     parser.add_argument("--seconds", type=int, default=20, help="of each run, after two to warm up")
     parser.add_argument("--only", choices=["steady", "faults"])
+    parser.add_argument("--access-only", action="store_true", help="no later stage shares the cores; Kafka is away")
     args = parser.parse_args()
     if min(args.rate, args.batch, args.seconds) < 1:
         parser.error("--rate, --batch and --seconds must be at least 1")

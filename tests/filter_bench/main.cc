@@ -113,7 +113,7 @@ class Bench {
     packer.Add(0, entry, encoded);
   }
 
-  const config::Config config_{.commit_interval = 250ms, .flows = {{.name = "all", .partitions = 1}}};
+  const config::Config config_{.commit_interval = 500ms, .flows = {{.name = "all", .partitions = 1}}};
   const std::string task_ = topology::FilterTask(flow().name, 0);
   testing::TempFolder folder_;
   std::mt19937_64 random_{1};

@@ -118,7 +118,7 @@ TEST_CASE("One subject serves many reads and many events") {
 }
 
 TEST_CASE("A damaged condition is refused with a column, or is the opposite of its negation") {
-  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(4);
   const std::string whole = R"(!(properties.tags[*] in ["new", 5.0e0] || version(a) >= '1.2') and event matches "O")";
   for (int round = 0; round < 2'000; ++round) {
     std::string text = whole;

@@ -38,7 +38,7 @@ TEST_CASE("the spellings of real clients are understood") {
 }
 
 TEST_CASE("any time that Abseil writes is read back") {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   for (int i = 0; i < 2000; ++i) {
     const auto micros = static_cast<std::int64_t>(random() % 250'000'000'000'000'000);
     const absl::TimeZone zone = absl::FixedTimeZone((static_cast<int>(random() % 1600) - 800) * 60);
