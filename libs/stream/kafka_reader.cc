@@ -59,7 +59,21 @@ class KafkaReader final : public Reader {
     Partition partition;
     Topic topic;
     Offset next;
+    Offset damaged = Offset::kOldest;  // Where the last batch that failed its check begins.
   };
+
+  // Left alone, the client fetches a damaged batch again and again. One more try rules out the network.
+  static absl::Status Recover(Input& input, const rd_kafka_message_t& error) {
+    const char* detail = rd_kafka_message_errstr(&error);
+    if (error.err != RD_KAFKA_RESP_ERR__BAD_MSG && error.err != RD_KAFKA_RESP_ERR__BAD_COMPRESSION) {
+      return ToStatus(error.err, detail);
+    }
+    const bool again = std::exchange(input.damaged, Offset{error.offset}) == Offset{error.offset};
+    const std::int64_t next = std::max(std::to_underlying(input.next), error.offset) + (again ? 1 : 0);
+    input.next = Offset{next};
+    RETURN_IF_ERROR(ToStatus(rd_kafka_seek(input.topic.get(), input.partition.index, next, kRequestTimeoutMs)));
+    return again ? absl::DataLossError(detail) : absl::OkStatus();
+  }
 
   void Take(Held message) {
     const auto found = numbers_.find({message->rkt, message->partition});
@@ -71,11 +85,8 @@ class KafkaReader final : public Reader {
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       input.next = std::max(input.next, Offset{message->offset});
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      const bool damaged =
-          message->err == RD_KAFKA_RESP_ERR__BAD_MSG || message->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION;
-      const char* detail = rd_kafka_message_errstr(message.get());
       failure_ = While(absl::StrCat("cannot read ", input.partition.stream, "/", input.partition.index),
-                       damaged ? absl::DataLossError(detail) : ToStatus(message->err, detail));
+                       Recover(input, *message));
     } else if (Offset{message->offset} >= input.next) {
       input.next = Offset{message->offset + 1};
       messages_.push_back({.input = found->second,
