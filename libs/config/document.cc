@@ -1,10 +1,13 @@
 #include "config/document.h"
 
 #include <utf8_validity.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -98,6 +101,33 @@ std::string_view HintFor(std::string_view text, int line_index) {
   return "";
 }
 
+// At a comma outside any list, yaml-cpp starts empty documents without end, until memory runs out.
+class StallCheck final : public YAML::EventHandler {
+ public:
+  static void Run(const std::string& text) {
+    std::istringstream input(text);
+    YAML::Parser parser(input);
+    for (StallCheck check; parser.HandleNextDocument(check);) {
+    }
+  }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::Exception(mark, "a stray character, such as a comma");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int last_start_ = -1;
+};
+
 }  // namespace
 
 void Mistakes::Add(int line, std::string message) { found_.emplace_back(line, std::move(message)); }
@@ -113,6 +143,7 @@ absl::Status Mistakes::ToStatus() const {
 
 std::optional<Node> ParseDocument(const std::string& text, Mistakes& mistakes) {
   try {
+    StallCheck::Run(text);
     std::optional<Node> root;
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (document.IsNull()) continue;

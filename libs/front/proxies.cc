@@ -21,7 +21,7 @@ using Address = Proxies::Address;
 std::optional<Address> ParseAddress(std::string_view host) {
   const std::string text = absl::StrCat(host.contains(':') ? "" : "::ffff:", host);
   Address address{};
-  if (!host.contains(':') && !host.contains('.')) return std::nullopt;
+  if (host.contains('\0') || (!host.contains(':') && !host.contains('.'))) return std::nullopt;
   if (inet_pton(AF_INET6, text.c_str(), address.data()) != 1) return std::nullopt;
   return address;
 }

@@ -105,6 +105,7 @@ TEST_CASE("each kind of mistake is named") {
       {"- a", "found a list"},
       {"retention: 1d\nretention: 2d", R"(f.yaml:2: the file: the key "retention" is given twice, first on line 1)"},
       {"retention: 1d\n---\nflows: []", "a second document"},
+      {",retention: 1d\n", "such as a comma"},
       {"retention:", "retention: has no value"},
       {"colour: red", "allowed here: data_dir, "},
       {"data_dir: ${UNSET}", "UNSET is not set"},
