@@ -3,6 +3,12 @@ target_compile_options(oncelog_options INTERFACE -Wall -Wextra -Wno-missing-fiel
 target_include_directories(oncelog_options INTERFACE ${PROJECT_SOURCE_DIR}/libs ${PROJECT_SOURCE_DIR}/services)
 target_compile_definitions(oncelog_options INTERFACE ONCELOG_VERSION="${PROJECT_VERSION}")
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  add_library(tsan_abseil STATIC ${CMAKE_CURRENT_LIST_DIR}/tsan_abseil.cc)
+  target_link_libraries(tsan_abseil PRIVATE absl::synchronization)
+  target_link_libraries(oncelog_options INTERFACE $<LINK_ONLY:tsan_abseil>)
+endif()
+
 # Adds each subfolder of `parent` that has a CMakeLists.txt.
 function(oncelog_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt)

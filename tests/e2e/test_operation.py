@@ -60,7 +60,8 @@ def test_sigterm_drains_and_the_log_is_json(on_each):
     for node in install.nodes:
         assert not node.running or node.stop() == 0
         lines = [json.loads(line) for line in node.log().splitlines()]
-        assert {line["level"] for line in lines} == {"info"}
+        # A broker that has never had a transaction makes the first client wait for its coordinator.
+        assert {line["level"] for line in lines if "Coordinator load" not in line.get("detail", "")} == {"info"}
         assert all(line.keys() >= {"time", "message"} for line in lines)
 
 
