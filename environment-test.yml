@@ -11,6 +11,7 @@ dependencies:
   - pip
   - pytest
   - pytest-timeout
+  - pytest-xdist
   - python-confluent-kafka
   - pyyaml
   - orjson
@@ -19,8 +20,13 @@ dependencies:
   - mypy
   - types-pyyaml
   - shellcheck
+  - nginx
+  - postgresql
+  - seaweedfs
   - pip:
       - grpcio==1.86.1
       - grpcio-tools==1.86.1
       - types-grpcio
+      - duckdb
+      - pyarrow
       - segment-analytics-python==2.4.0

@@ -13,7 +13,7 @@ dependencies:
   - prometheus-cpp=1.3
   - catch2=3.16
   - librdkafka=2.14.1
-  - libboost-headers=1.91
+  - libboost-devel=1.91
   - openssl
   - libcurl
   - simdjson=4.6
@@ -26,3 +26,12 @@ dependencies:
   - libdeflate
   - yaml-cpp
   - cli11
+  - libarrow=25
+  - libparquet=25
+  - libsqlite
+  - libpq
+  - libmaxminddb
+  - rapidjson
+  - tzdata
+  - patchelf
+  - nodejs=22  # Builds the console and the browser SDK, and fetches the user-agent rules.
