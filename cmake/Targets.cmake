@@ -44,6 +44,7 @@ function(oncelog_proto name)
   set(schema ${PROJECT_SOURCE_DIR}/proto/oncelog/v1/${name}.proto)
   set(out ${PROJECT_BINARY_DIR}/proto)
   set(stem ${out}/oncelog/v1/${name})
+  file(MAKE_DIRECTORY ${out})
   set(generated ${stem}.pb.cc ${stem}.pb.h)
   set(links protobuf::libprotobuf ${arg_IMPORTS})
   if(arg_GRPC)
@@ -56,4 +57,25 @@ function(oncelog_proto name)
   add_library(oncelog_${name}_proto STATIC ${generated})
   target_include_directories(oncelog_${name}_proto SYSTEM PUBLIC ${out})
   target_link_libraries(oncelog_${name}_proto PUBLIC ${links})
+endfunction()
+
+# Makes the library oncelog_<name>_assets from the npm project in `folder`, whose `build` script fills $OUT_DIR.
+# It defines `std::span<const Asset> oncelog::assets::<function>()`; see base/assets.h.
+function(oncelog_assets name function folder)
+  cmake_path(ABSOLUTE_PATH folder)
+  find_program(NPM npm REQUIRED)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/src/*)
+  file(GLOB settings CONFIGURE_DEPENDS ${folder}/*.json ${folder}/*.mjs)
+  set(installed ${folder}/node_modules/.package-lock.json)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${name}_assets)
+  add_custom_command(OUTPUT ${installed} DEPENDS ${folder}/package-lock.json WORKING_DIRECTORY ${folder}
+    COMMAND ${NPM} ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+  add_custom_command(OUTPUT ${out}.cc WORKING_DIRECTORY ${folder}
+    DEPENDS ${installed} ${sources} ${settings} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    COMMAND ${CMAKE_COMMAND} -E rm -rf ${out}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${out}
+    COMMAND ${CMAKE_COMMAND} -E env OUT_DIR=${out} ${NPM} run --silent build
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${out} -DFUNCTION=${function} -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_library(oncelog_${name}_assets STATIC ${out}.cc)
+  target_link_libraries(oncelog_${name}_assets PUBLIC oncelog_options)
 endfunction()

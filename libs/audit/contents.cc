@@ -2,8 +2,6 @@
 
 #include <simdjson.h>
 
-#include "absl/strings/numbers.h"
-#include "absl/time/time.h"
 #include "block/frame.h"
 #include "stream/scan.h"
 #include "topology/topology.h"
@@ -20,24 +18,13 @@ std::string_view TextOf(Value value) {
   return text;
 }
 
-std::optional<event::Fingerprint> ParseFingerprint(std::string_view hex) {
-  event::Fingerprint fingerprint;
-  if (hex.size() != 32 || !absl::SimpleHexAtoi(hex.substr(0, 16), &fingerprint.high) ||
-      !absl::SimpleHexAtoi(hex.substr(16), &fingerprint.low)) {
-    return std::nullopt;
-  }
-  return fingerprint;
-}
-
 void ReadMember(std::string_view name, Value value, bool dead, Delivered& record) {
-  if (name == "fingerprint") record.fingerprint = ParseFingerprint(TextOf(value));
+  if (name == "fingerprint") record.fingerprint = event::FromHex(TextOf(value));
   if (name == "source") record.source = TextOf(value);
   if (name == (dead ? "reason" : "event")) record.detail = TextOf(value);
   if (name == "messageId") record.message_id = TextOf(value);
   if (name == "event" && dead) record.message_id = TextOf(value["messageId"]);
-  if (absl::Time time; name == "receivedAt" && absl::ParseTime(absl::RFC3339_full, TextOf(value), &time, nullptr)) {
-    record.received_at = FromMicros(absl::ToUnixMicros(time));
-  }
+  if (name == "receivedAt") record.received_at = ParseRfc3339(TextOf(value)).value_or(WallTime());
 }
 
 absl::Status VisitAll(stream::Log& log, const std::string& stream,

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "absl/time/time.h"
+
 namespace oncelog {
 namespace {
 
@@ -42,6 +44,12 @@ std::string FormatTime(WallTime time) {
   std::string text;
   AppendTime(text, time);
   return text;
+}
+
+std::optional<WallTime> ParseRfc3339(std::string_view text) {
+  absl::Time time;
+  if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return std::nullopt;
+  return FromMicros(absl::ToUnixMicros(time));
 }
 
 }  // namespace oncelog

@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace oncelog {
 
@@ -30,5 +32,6 @@ constexpr double ToSeconds(Duration duration) { return std::chrono::duration<dou
 // RFC 3339 in UTC, with milliseconds, or microseconds where the time has them. For years 0 to 9999.
 void AppendTime(std::string& out, WallTime time);
 std::string FormatTime(WallTime time);
+std::optional<WallTime> ParseRfc3339(std::string_view text);
 
 }  // namespace oncelog

@@ -16,12 +16,11 @@ using Steps = std::span<const Step>;
 using ValueTest = absl::FunctionRef<bool(Value)>;
 
 Value Read(json::value value) {
-  const auto scalar = [&value](Value::Kind kind) {
-    return Value{.kind = kind, .text = absl::StripTrailingAsciiWhitespace(value.raw_json_token())};
-  };
+  const std::string_view token = absl::StripTrailingAsciiWhitespace(value.raw_json_token());
+  const auto scalar = [token](Value::Kind kind) { return Value{.kind = kind, .text = token, .json = token}; };
   switch (value.type()) {
     case json::json_type::string:
-      return {.kind = Value::Kind::kString, .text = value.get_string(/*allow_replacement=*/true)};
+      return {.kind = Value::Kind::kString, .text = value.get_string(/*allow_replacement=*/true), .json = token};
     case json::json_type::number:
       return scalar(Value::Kind::kNumber);
     case json::json_type::boolean:
@@ -29,7 +28,7 @@ Value Read(json::value value) {
     case json::json_type::null:
       return scalar(Value::Kind::kNull);
     default:
-      return {.kind = Value::Kind::kContainer};
+      return {.kind = Value::Kind::kContainer, .json = absl::StripTrailingAsciiWhitespace(value.raw_json())};
   }
 }
 
@@ -104,6 +103,15 @@ bool Subject::Any(const Path& path, ValueTest test) {
     index_->state = Index::State::kBroken;
     return false;
   }
+}
+
+std::string_view Subject::Json(const Path& path) {
+  std::string_view written;
+  const bool found = Any(path, [&written](Value value) {
+    written = value.json;
+    return true;
+  });
+  return found ? written : std::string_view();
 }
 
 std::optional<std::string_view> Subject::Text(const Path& path) {

@@ -22,6 +22,7 @@ struct Value {
   enum class Kind : std::uint8_t { kNull, kBool, kNumber, kString, kContainer };
   Kind kind = Kind::kNull;
   std::string_view text;  // A string's characters; null, a boolean or a number as written; nothing for a container.
+  std::string_view json;
 };
 
 // The event that conditions are asked about. It is indexed when a field is first read, and only once. For one thread.
@@ -40,6 +41,9 @@ class Subject {
 
   // A string's characters, or a number or boolean as written, valid until the next call. Empty for all else.
   std::optional<std::string_view> Text(const Path& path);
+
+  // The value as it is written, valid until the next Reset. Empty if it is missing.
+  std::string_view Json(const Path& path);
 
  private:
   struct Index;

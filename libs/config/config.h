@@ -11,10 +11,19 @@
 #include "base/clock.h"
 #include "config/common.h"
 #include "config/monitor.h"
+#include "config/part.h"
 #include "config/strategy.h"
 #include "event/selection.h"
 
 namespace oncelog::config {
+
+struct Aggregates;
+struct Archive;
+struct Console;
+struct Join;
+struct SourcePolicy;
+struct Steps;
+struct Webhook;
 
 struct Limits {
   std::uint64_t body_bytes = 16 * kMiB;  // As sent, and after decompression.
@@ -48,6 +57,7 @@ struct Admin {
   std::string grpc = "127.0.0.1:8091";
   Tls tls;
   std::string token;
+  std::string read_token;
 };
 
 struct Kafka {
@@ -65,6 +75,7 @@ struct Embedded {
 struct Source {
   std::string name;
   std::vector<std::string> write_keys;
+  Part<SourcePolicy> policy;
 };
 
 struct Fanout {
@@ -99,6 +110,10 @@ struct Flow {
   Start start;
   int partitions = 2;  // Of the filter and the queue. A power of two, at most 256.
   Duration dedup_window = std::chrono::days(28);
+  std::string from;  // The flow whose queue it reads. Empty: it reads what fanout wrote.
+  Part<Steps> steps;
+  Part<Join> join;  // Set if one of the steps is a join.
+  Part<Webhook> webhook;
 
   friend bool operator==(const Flow&, const Flow&) = default;
 };
@@ -120,6 +135,9 @@ struct Config {
   std::vector<Flow> flows;
   Strategy strategy;
   Monitor monitor;
+  Part<Archive> archive;
+  Part<Aggregates> aggregates;
+  Part<Console> console;
 };
 
 }  // namespace oncelog::config

@@ -53,6 +53,9 @@ class Settings {
     root.Child("monitor", [this](Section& section) { DeclareMonitor(section, config_); });
     root.Reloads("monitor");
     root.Items("flows", Method(&Settings::Flow));
+    DeclareArchive(root, config_);
+    DeclareAggregates(root, config_);
+    DeclareConsole(root, config_);
   }
 
  private:
@@ -98,6 +101,10 @@ class Settings {
   void Admin(Section& section) {
     config::Admin& admin = config_.admin;
     section.Text("token", admin.token, CheckToken, Show::kNothing);
+    section.Text("read_token", admin.read_token, CheckToken, Show::kNothing);
+    if (!admin.read_token.empty() && (admin.token.empty() || admin.token == admin.read_token)) {
+      section.Refuse("read_token", "needs admin.token too, with another value");
+    }
     for (auto [key, address] : {std::pair("http", &admin.http), std::pair("grpc", &admin.grpc)}) {
       const std::optional<Address> listener = shared_.Listener(section, "admin", key, *address);
       if (listener && !listener->loopback() && admin.token.empty()) {
@@ -132,6 +139,7 @@ class Settings {
     section.Require("write_keys");
     section.List("write_keys", source.write_keys,
                  Unique(CheckWriteKey, write_keys_, "a key that is listed once, in one source"), Show::kNothing);
+    DeclareSourcePolicy(section, source);
   }
 
   void Fanout(Section& section) {
@@ -171,6 +179,13 @@ class Settings {
       return absl::InvalidArgumentError("a power of two from 1 to 256");
     });
     section.Time("dedup_window", flow.dedup_window, 1s, kTenYears);
+    section.Text("from", flow.from, [&](std::string_view name) {
+      if (name != flow.name && flow_names_.contains(std::string(name))) return absl::OkStatus();
+      return absl::InvalidArgumentError("the name of a flow that is listed above this one");
+    });
+    DeclareSteps(section, options_, shared_, flow);
+    DeclareWebhook(section, shared_, flow);
+    if (!flow.grey.empty() && !flow.from.empty()) section.Refuse("from", "a flow reads either `grey` or `from`");
   }
 
   const LoadOptions& options_;

@@ -11,5 +11,14 @@ void DeclareSettings(Section& root, const LoadOptions& options, Config& config);
 void DeclareFeed(Section& section, Config& config);
 void DeclareStrategy(Section& section, SharedRules& shared, Config& config);
 void DeclareMonitor(Section& section, Config& config);
+// These read their own keys of the root, of a source and of a flow.
+void DeclareArchive(Section& root, Config& config);
+void DeclareAggregates(Section& root, Config& config);
+void DeclareConsole(Section& root, Config& config);
+void DeclareSourcePolicy(Section& section, Source& source);
+void DeclareSteps(Section& section, const LoadOptions& options, SharedRules& shared, Flow& flow);
+void DeclareWebhook(Section& section, SharedRules& shared, Flow& flow);
+// The map under a step's `join`.
+void DeclareJoin(Section& section, SharedRules& shared, Flow& flow);
 
 }  // namespace oncelog::config

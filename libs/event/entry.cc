@@ -18,7 +18,7 @@ struct Header {
   std::uint16_t message_id_bytes;
   RejectedBy rejected_by;
   Origin origin;
-  std::uint16_t reserved;
+  std::uint16_t attempt;
 };
 static_assert(sizeof(Header) == 48);
 
@@ -40,13 +40,14 @@ void AppendEntry(std::string& out, const Entry& entry) {
                           .user_bytes = FieldLength(entry.user),
                           .message_id_bytes = FieldLength(entry.message_id),
                           .rejected_by = entry.rejected_by,
-                          .origin = entry.origin});
+                          .origin = entry.origin,
+                          .attempt = entry.attempt});
   for (const std::string_view part : {entry.source, entry.name, entry.user, entry.message_id, entry.body}) out += part;
 }
 
 bool TakeEntry(std::string_view& bytes, Entry& entry) {
   Header header{};
-  if (!TakeFixed(bytes, header) || header.rejected_by > RejectedBy::kFilter || header.body_bytes < 2 ||
+  if (!TakeFixed(bytes, header) || header.rejected_by > RejectedBy::kJoin || header.body_bytes < 2 ||
       header.body_bytes > kBodyBytesMax ||
       std::max({header.source_bytes, header.name_bytes, header.user_bytes, header.message_id_bytes}) > kFieldBytesMax) {
     return false;
@@ -56,6 +57,7 @@ bool TakeEntry(std::string_view& bytes, Entry& entry) {
   entry.timestamp = FromMicros(header.timestamp_us);
   entry.rejected_by = header.rejected_by;
   entry.origin = header.origin;
+  entry.attempt = header.attempt;
   return TakeBytes(bytes, header.source_bytes, entry.source) && TakeBytes(bytes, header.name_bytes, entry.name) &&
          TakeBytes(bytes, header.user_bytes, entry.user) &&
          TakeBytes(bytes, header.message_id_bytes, entry.message_id) && TakeBytes(bytes, header.body_bytes, entry.body);

@@ -21,10 +21,14 @@ constexpr std::string_view kVerifySource = "_verify";
 constexpr std::string_view kVerifyKeyPrefix = "oncelog-verify-";
 
 // The stage that made an entry a dead letter.
-enum class RejectedBy : std::uint8_t { kNobody = 0, kAccess = 1, kFlow = 2, kFilter = 3 };
+enum class RejectedBy : std::uint8_t { kNobody = 0, kAccess = 1, kFlow = 2, kFilter = 3, kJoin = 4 };
 
 // Whether an event is happening now. History is delivered like any other, but stays out of the strategy feed.
-enum class Origin : std::uint8_t { kLive = 0, kHistory = 1 };
+enum class Origin : std::uint8_t {
+  kLive = 0,
+  kHistory = 1,
+  kReplayToJoin = 2,  // It has been through the steps before its flow's join.
+};
 
 // The views point into bytes that the caller owns, and hold UTF-8.
 struct Entry {
@@ -33,6 +37,7 @@ struct Entry {
   WallTime timestamp;
   RejectedBy rejected_by = RejectedBy::kNobody;
   Origin origin = Origin::kLive;
+  std::uint16_t attempt = 0;  // How often it has been replayed as a dead letter.
   std::string_view source;
   std::string_view name;        // `event` of a track call, or `$page` and the like. A dead letter may have none.
   std::string_view user;        // `userId`, else `anonymousId`.

@@ -1,5 +1,6 @@
 #include "event/fingerprint.h"
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace oncelog::event {
@@ -13,6 +14,15 @@ std::string ToHex(Fingerprint fingerprint) {
   std::string hex;
   AppendHex(hex, fingerprint);
   return hex;
+}
+
+std::optional<Fingerprint> FromHex(std::string_view hex) {
+  Fingerprint fingerprint;
+  if (hex.size() != 32 || !absl::SimpleHexAtoi(hex.substr(0, 16), &fingerprint.high) ||
+      !absl::SimpleHexAtoi(hex.substr(16), &fingerprint.low)) {
+    return std::nullopt;
+  }
+  return fingerprint;
 }
 
 }  // namespace oncelog::event

@@ -2,7 +2,9 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace oncelog::event {
 
@@ -24,6 +26,7 @@ constexpr std::uint32_t RangeOf(Fingerprint fingerprint, int bits) {
 // 32 hex digits, `high` first.
 void AppendHex(std::string& out, Fingerprint fingerprint);
 std::string ToHex(Fingerprint fingerprint);
+std::optional<Fingerprint> FromHex(std::string_view hex);
 
 // A count of events with an order-free sum of their fingerprints, so that one loss and one duplicate do not cancel.
 struct Tally {

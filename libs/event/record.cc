@@ -1,5 +1,8 @@
 #include "event/record.h"
 
+#include <array>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
 
@@ -28,11 +31,6 @@ void AppendBodyAndStamps(std::string& out, const Entry& entry) {
   out += '"';
 }
 
-std::string_view StageName(RejectedBy stage) {
-  if (stage == RejectedBy::kAccess) return "access";
-  return stage == RejectedBy::kFlow ? "flow" : "filter";
-}
-
 }  // namespace
 
 void AppendQueueRecord(std::string& out, const Entry& entry) {
@@ -53,10 +51,25 @@ std::string DeadLetterBody(std::string_view reason, std::string_view detail, std
   return body;
 }
 
+void Reject(Entry& entry, RejectedBy stage, std::string_view reason, std::string_view detail, std::string& buffer) {
+  std::string record;
+  AppendQueueRecord(record, entry);
+  buffer = DeadLetterBody(reason, detail, record);
+  entry.body = buffer;
+  entry.rejected_by = stage;
+}
+
+std::string_view StageName(RejectedBy stage) {
+  static constexpr std::array<std::string_view, 5> kNames = {"", "access", "flow", "filter", "join"};
+  return kNames[std::to_underlying(stage)];
+}
+
 void AppendDeadLetter(std::string& out, const Entry& entry, std::string_view flow) {
   AppendBodyAndStamps(out, entry);
   absl::StrAppend(&out, R"(,"stage":")", StageName(entry.rejected_by), R"(","flow":)",
-                  flow.empty() ? "null" : JsonString(flow), "}");
+                  flow.empty() ? "null" : JsonString(flow));
+  if (entry.attempt > 0) absl::StrAppend(&out, R"(,"attempt":)", entry.attempt);
+  out += '}';
 }
 
 }  // namespace oncelog::event

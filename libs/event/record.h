@@ -16,6 +16,11 @@ void AppendQueueRecord(std::string& out, const Entry& entry);
 // `cut` is true.
 std::string DeadLetterBody(std::string_view reason, std::string_view detail, std::string_view event_json);
 
+// Turns the event `entry` into a dead letter of `stage`. Its body is then in `buffer`, which may have held the old one.
+void Reject(Entry& entry, RejectedBy stage, std::string_view reason, std::string_view detail, std::string& buffer);
+
+std::string_view StageName(RejectedBy stage);
+
 // Appends the dead letter `entry` as users read it. `flow` is empty for one that access rejected.
 void AppendDeadLetter(std::string& out, const Entry& entry, std::string_view flow);
 

@@ -10,6 +10,14 @@
 #include "metrics/health.h"
 #include "stream/log.h"
 
+namespace grpc {
+class Service;
+}  // namespace grpc
+
+namespace oncelog::http {
+class Router;
+}  // namespace oncelog::http
+
 namespace oncelog::runtime {
 
 // Everything here outlives the services.
@@ -21,6 +29,9 @@ struct Context {
   bool standalone = false;
   FileSystem& files = FileSystem::Real();
   const Clock& clock = Clock::System();
+  http::Router* admin_routes = nullptr;  // Of `admin.http`.
+  // What `admin.grpc` will serve besides Admin. Add to it in Start; the server stops before any service is destroyed.
+  std::vector<grpc::Service*>* admin_services = nullptr;
 };
 
 // A running service. Its Start function returns without waiting for Kafka; an error from it ends the process.

@@ -60,7 +60,8 @@ absl::StatusOr<std::uint64_t> CountBlock(v1::Input& input, const v1::Block& bloc
   upstream->set_retired(false);
   upstream->set_partitions(block.partitions());
   if (block.has_watermark()) upstream->set_watermark(block.watermark());
-  input.set_writers(block.writers());
+  if (!input.writers_known()) input.set_writers(block.writers());
+  if (input.kind() == v1::Input::KIND_REPLAYS && block.has_watermark()) input.set_heard_at(block.written_at());
   if (block.farewell() == v1::Block::FAREWELL_CLEAN) {
     Depart(input, *upstream);
     upstreams.erase(upstream);
@@ -76,9 +77,24 @@ void AcceptGap(v1::Input& input) {
 std::optional<WallTime> WatermarkOf(const google::protobuf::RepeatedPtrField<v1::Input>& inputs) {
   std::optional<WallTime> least;
   for (const v1::Input& input : inputs) {
+    if (input.kind() != v1::Input::KIND_BLOCKS) continue;
     const std::optional<std::int64_t> watermark = WatermarkOfInput(input);
     if (!watermark) return std::nullopt;
     least = std::min(least.value_or(WallTime::max()), FromMicros(*watermark));
+  }
+  return least;
+}
+
+WallTime HeldByReplays(WallTime watermark, const google::protobuf::RepeatedPtrField<v1::Input>& inputs) {
+  // A replay that was killed must not hold its flow for ever.
+  constexpr Duration kReplaySilenceMax = 5min;
+  WallTime least = watermark;
+  for (const v1::Input& input : inputs) {
+    if (input.kind() != v1::Input::KIND_REPLAYS || FromMicros(input.heard_at()) + kReplaySilenceMax < watermark)
+      continue;
+    for (const v1::Upstream& upstream : input.upstreams()) {
+      if (upstream.has_watermark()) least = std::min(least, FromMicros(upstream.watermark()));
+    }
   }
   return least;
 }

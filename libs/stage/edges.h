@@ -16,5 +16,7 @@ void AcceptGap(v1::Input& input);
 
 // The least watermark among the writers of all inputs. Empty until each has sent one.
 std::optional<WallTime> WatermarkOf(const google::protobuf::RepeatedPtrField<v1::Input>& inputs);
+// `watermark`, or that of a replay which is still filling the flow.
+WallTime HeldByReplays(WallTime watermark, const google::protobuf::RepeatedPtrField<v1::Input>& inputs);
 
 }  // namespace oncelog::stage

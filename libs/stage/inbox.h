@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stage/ledger.h"
+#include "stage/queue_marks.h"
 
 namespace oncelog::stage {
 
@@ -14,12 +15,14 @@ class Inbox {
   struct Delivery {
     bool any = false;  // Something was read, so more may be waiting.
     std::optional<WallTime> oldest_block;
+    std::optional<WallTime> watermark;  // Set if it may have moved.
   };
 
   // Takes the saved inputs and gap out of `checkpoint`; Follow puts back those that are still wanted.
-  Inbox(stream::Log& log, v1::Checkpoint& checkpoint, Ledger& ledger);
+  Inbox(stream::Log& log, const Clock& clock, v1::Checkpoint& checkpoint, Ledger& ledger);
 
   absl::Status Follow(const stream::Partition& partition, const InputOptions& options);
+  absl::Status FollowQueue(const QueueShare& share);
   absl::Status Watch(const stream::Partition& partition);
   // After the stage's Start: an accepted gap that the task can no longer come to must not excuse a later one.
   void DropGapOutOfReach();
@@ -31,18 +34,35 @@ class Inbox {
   std::optional<v1::Gap> GapBehind(const absl::Status& failure);
 
  private:
+  struct Queue {
+    QueueShare share;
+    QueueMarks marks;
+    int marks_input = 0;
+    int partitions = 0;
+    // It holds once each input has been read up to its offset in `ends`.
+    std::optional<WallTime> coming_watermark;
+    std::map<int, stream::Offset> ends;
+    std::optional<WallTime> watermark;
+  };
+
+  absl::Status FollowNewQueuePartitions(bool from_end);
+  // Whether the queue's watermark has moved.
+  absl::StatusOr<bool> AdvanceQueueWatermark();
+  absl::Status DeliverOne(Stage& stage, const stream::Message& message, Delivery& delivery);
   absl::Status Poll(Duration wait);
   absl::Status Add(const stream::Position& from, v1::Input* input);
   absl::StatusOr<bool> IsOvertaken(const stream::Position& position);
   absl::StatusOr<std::optional<WallTime>> DeliverBlock(Stage& stage, v1::Input& input, const stream::Message& message);
 
   stream::Log& log_;
+  const Clock& clock_;
   v1::Checkpoint& checkpoint_;
   Ledger& ledger_;
   google::protobuf::RepeatedPtrField<v1::Input> saved_;
   bool skipping_;
   std::unique_ptr<stream::Reader> reader_;
   std::vector<v1::Input*> inputs_;  // By the reader's number. Null for a watched partition.
+  std::optional<Queue> queue_;
   std::span<const stream::Message> undelivered_;
   v1::Gap place_;  // Of the record being handled.
   bool poll_failed_ = false;

@@ -39,7 +39,7 @@ absl::Status Loop::Start() {
 
   checkpoint_ = committed_;
   ledger_.emplace(*checkpoint_.mutable_open_lines());
-  inbox_.emplace(log_, checkpoint_, *ledger_);
+  inbox_.emplace(log_, clock_, checkpoint_, *ledger_);
   ledger_output_ = outbox_.AddRecordOutput({.stream = topology::kLedger});
   header_.set_writer(options_.task);
   RETURN_IF_ERROR(stage_->Start(*this));
@@ -50,12 +50,10 @@ absl::Status Loop::Start() {
 absl::StatusOr<bool> Loop::Turn(Duration wait) {
   wait = std::clamp<Duration>(CommitDue() - clock_.Steady(), 0us, wait);
   ASSIGN_OR_RETURN(const bool more_outside, stage_->Gather(wait));
-  const auto full = [this] { return outbox_.bytes() >= kTransactionBytes; };
+  const auto full = [this] { return outbox_.bytes() >= kTransactionBytes || stage_->Full(); };
   ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
-  if (delivery.oldest_block) {
-    NoteWork(*delivery.oldest_block);
-    if (const auto watermark = WatermarkOf(checkpoint_.inputs())) SetWatermark(*watermark);
-  }
+  if (delivery.oldest_block) NoteWork(*delivery.oldest_block);
+  if (delivery.watermark) SetWatermark(*delivery.watermark);
   if (full() || clock_.Steady() >= CommitDue()) RETURN_IF_ERROR(Commit());
   return more_outside || delivery.any;
 }
@@ -110,7 +108,7 @@ SteadyTime Loop::CommitDue() const {
   if (!pending_since_) return MarkDue();
   if (mark_now_) return SteadyTime();
   return std::max(committed_at_ + options_.commit_interval,
-                  *pending_since_ + options_.commit_interval / kSettleDivisor);
+                  *pending_since_ + std::max(options_.linger, options_.commit_interval / kSettleDivisor));
 }
 
 absl::Status Loop::Commit() {

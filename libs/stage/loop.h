@@ -18,6 +18,7 @@ struct LoopOptions {
   Duration commit_interval;  // The least time between two commits that are not forced by size.
   Duration mark_spacing;     // The least time between two watermarks.
   Duration heartbeat;        // The most: an idle task still shows that it lives, and that its log can be written.
+  Duration linger{};         // How long work waits for more before it is committed.
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
 
@@ -49,6 +50,7 @@ class Loop final : private Task {
   bool skipping_gap() const override { return committed_.gap().skip(); }
   absl::Status KeepAlive() override { return options_.keep_alive(); }
   absl::Status Follow(const stream::Partition& partition, const InputOptions& options) override;
+  absl::Status FollowQueue(const QueueShare& share) override { return inbox_->FollowQueue(share); }
   absl::Status Watch(const stream::Partition& partition) override { return inbox_->Watch(partition); }
   int AddOutput(const stream::Partition& partition) override;
   v1::Block& block_header() override { return header_; }

@@ -26,7 +26,8 @@ bool RetiredByOperator(const Checkpoints& checkpoints, const std::string& relay)
 // Fences the task as well, in case a process with an older configuration still runs it.
 absl::Status ForgetTask(stream::Log& log, const std::string& task) {
   ASSIGN_OR_RETURN(const auto writer, log.OpenWriter(task));
-  return writer->Commit({.appends = {{.partition = CheckpointPartition(task), .records = {{.key = task}}}}});
+  return writer->Commit({.appends = {{.partition = CheckpointPartition(task), .records = {{.key = task}}},
+                                     {.partition = {.stream = topology::kMarks}, .records = {{.key = task}}}}});
 }
 
 }  // namespace
@@ -96,8 +97,8 @@ absl::Status RemoveFlow(stream::Log& log, const config::Config& config, const st
   // Streams go first: were this cut short, positions without streams halt a new flow of the same name, whereas
   // streams without positions would give it another's queue.
   bool existed = false;
-  for (const stream::Spec& spec : topology::FlowStreams({.name = flow})) {
-    const absl::Status status = log.Remove(spec.name);
+  for (const std::string& stream : topology::PossibleStreamsOf(flow)) {
+    const absl::Status status = log.Remove(stream);
     if (!absl::IsNotFound(status)) RETURN_IF_ERROR(status);
     existed |= status.ok();
   }

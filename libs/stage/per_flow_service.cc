@@ -58,10 +58,12 @@ class PerFlowService final : public runtime::Service {
   };
 
   absl::Status StartFlow(const config::Flow& flow, const std::vector<config::Flow>& flows) {
-    ASSIGN_OR_RETURN(GroupSpec spec, make_group_(flow, flows));
-    spec.streams = topology::SharedStreams(context_.config.fanout);
-    std::ranges::move(topology::FlowStreams(flow), std::back_inserter(spec.streams));
-    running_.push_back({.flow = flow, .group = std::make_unique<TaskGroup>(context_, std::move(spec))});
+    ASSIGN_OR_RETURN(std::vector<GroupSpec> specs, make_group_(flow, flows));
+    for (GroupSpec& spec : specs) {
+      std::ranges::move(topology::SharedStreams(context_.config.fanout), std::back_inserter(spec.streams));
+      std::ranges::move(topology::FlowStreams(flow, context_.config.fanout), std::back_inserter(spec.streams));
+      running_.push_back({.flow = flow, .group = std::make_unique<TaskGroup>(context_, std::move(spec))});
+    }
     return absl::OkStatus();
   }
 

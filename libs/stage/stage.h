@@ -21,6 +21,24 @@ struct InputOptions {
   std::optional<WallTime> joined_at;
   // Of what the partition holds already, only the events received from this time on are wanted.
   std::optional<WallTime> received_from;
+  v1::Input::Kind kind = v1::Input::KIND_BLOCKS;
+  // How many tasks write there, if their blocks do not say.
+  std::optional<int> writers;
+};
+
+// The partitions of a flow's queue whose number leaves `index` when divided by `of`, also those that a split adds.
+struct QueueShare {
+  std::string flow;
+  int index = 0;
+  int of = 1;
+  bool from_end = false;  // Where to begin if the task has read none of them before.
+};
+
+struct QueueRecord {
+  int partition = 0;
+  stream::Offset offset{};
+  std::string_view user;
+  std::string_view json;
 };
 
 // The open transaction of one task. Nothing done through it shows until the loop commits.
@@ -40,6 +58,9 @@ class Task {
   // Has a partition's blocks brought to OnBlock, from the committed position. An input that Start does not name
   // again is forgotten.
   virtual absl::Status Follow(const stream::Partition& partition, const InputOptions& options) = 0;
+  // Has a queue's records brought to OnQueueRecord, from the committed positions. The checkpoint's watermark then
+  // says up to which `receivedAt` the task has been given them all. At most once, in Start.
+  virtual absl::Status FollowQueue(const QueueShare& share) = 0;
   // Has a partition's records brought to OnRecord, from its oldest at every start.
   virtual absl::Status Watch(const stream::Partition& partition) = 0;
 
@@ -73,6 +94,9 @@ class Stage {
   virtual absl::Status Start(Task& task) = 0;
   virtual absl::Status OnBlock(const v1::Input& /*input*/, v1::Block& /*block*/) { return absl::OkStatus(); }
   virtual absl::Status OnRecord(stream::Record /*record*/) { return absl::OkStatus(); }
+  virtual absl::Status OnQueueRecord(const QueueRecord& /*record*/) { return absl::OkStatus(); }
+  // True makes the loop commit before it hands over more.
+  virtual bool Full() const { return false; }
   // For a stage fed from outside the log: takes in work, waiting up to `wait`, which it then sets to zero.
   // Returns whether more is waiting.
   virtual absl::StatusOr<bool> Gather(Duration& /*wait*/) { return false; }

@@ -41,6 +41,7 @@ class TaskRunner {
  private:
   LoopOptions OptionsFor(Worker& worker) const {
     LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
+    options.linger = spec_.linger;
     options.keep_alive = [&worker] {
       worker.Working();
       return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();

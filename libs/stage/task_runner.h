@@ -12,6 +12,7 @@ struct TaskSpec {
   std::string name;
   MakeStage make_stage;
   bool sets_pace = false;  // See PaceFor.
+  Duration linger{};       // See LoopOptions.
   // Streams to create and check before the first start.
   std::vector<stream::Spec> streams;
 };

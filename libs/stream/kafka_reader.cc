@@ -10,38 +10,58 @@ namespace {
 constexpr std::size_t kBytesPerPoll = 2 * kMiB;
 constexpr std::size_t kRecordsPerPoll = 10'000;
 
+absl::StatusOr<Client> MakeConsumer(const KafkaOptions& options) {
+  const ClientRole role = {
+      .type = RD_KAFKA_CONSUMER,
+      .tuning = {{"fetch.wait.max.ms", "250"},
+                 {"fetch.error.backoff.ms", "100"},
+                 {"fetch.queue.backoff.ms", "10"},
+                 {"fetch.max.bytes", absl::StrCat(kMessageBytesMax)},
+                 {"max.partition.fetch.bytes", absl::StrCat(2 * kMiB)},
+                 {"queued.max.messages.kbytes", "4096"}},
+      .required = {{"isolation.level", "read_committed"},
+                   {"auto.offset.reset", "error"},
+                   {"enable.auto.commit", "false"},
+                   {"topic.auto.commit.enable", "false"},
+                   {"enable.auto.offset.store", "false"},
+                   {"enable.partition.eof", "true"},
+                   {"check.crcs", "true"}},
+  };
+  return MakeClient(options, role);
+}
+
 // Reads given partitions from given offsets, with no consumer group: positions live in our own checkpoints.
 class KafkaReader final : public Reader {
  public:
-  KafkaReader(const KafkaOptions& options, Client client)
-      : options_(options), client_(std::move(client)), queue_(rd_kafka_queue_new(client_.get())) {}
+  explicit KafkaReader(const KafkaOptions& options) : options_(options) {}
   KafkaReader(const KafkaReader&) = delete;
   KafkaReader& operator=(const KafkaReader&) = delete;
-  ~KafkaReader() override {
-    held_.clear();
-    for (const Input& input : inputs_) rd_kafka_consume_stop(input.topic.get(), input.partition.index);
+  ~KafkaReader() override { Disconnect(); }
+
+  absl::Status Connect() {
+    Disconnect();
+    ASSIGN_OR_RETURN(client_, MakeConsumer(options_));
+    queue_.reset(rd_kafka_queue_new(client_.get()));
+    for (int number = 0; number < std::ssize(inputs_); ++number) RETURN_IF_ERROR(StartFetching(number));
+    met_damage_ = false;
+    return absl::OkStatus();
   }
 
   absl::StatusOr<int> Add(const Position& from) override {
-    Topic topic(rd_kafka_topic_new(client_.get(), Prefixed(options_, from.partition.stream).c_str(), nullptr));
-    if (!topic) return ToStatus(rd_kafka_last_error());
-    const std::int64_t start = from.next == Offset::kOldest ? RD_KAFKA_OFFSET_BEGINNING : std::to_underlying(from.next);
-    if (rd_kafka_consume_start_queue(topic.get(), from.partition.index, start, queue_.get()) != 0) {
-      return ToStatus(rd_kafka_last_error());
-    }
     const int number = static_cast<int>(inputs_.size());
-    numbers_[{topic.get(), from.partition.index}] = number;
-    inputs_.push_back({.partition = from.partition, .topic = std::move(topic), .next = from.next});
+    inputs_.push_back({.partition = from.partition, .next = from.next});
+    RETURN_IF_ERROR(StartFetching(number));
     return number;
   }
 
   absl::StatusOr<std::span<const Message>> Poll(Duration wait) override {
     held_.clear();
     messages_.clear();
+    if (met_damage_) RETURN_IF_ERROR(Connect());
     rd_kafka_poll(client_.get(), 0);  // Connection errors would pile up unread.
     auto timeout_ms = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(std::max(wait, 0us)).count());
-    for (std::size_t bytes = 0; failure_.ok() && bytes < kBytesPerPoll && held_.size() < kRecordsPerPoll;
-         timeout_ms = 0) {
+    for (std::size_t bytes = 0;
+         failure_.ok() && !met_damage_ && bytes < kBytesPerPoll && held_.size() < kRecordsPerPoll; timeout_ms = 0) {
       Held message(rd_kafka_consume_queue(queue_.get(), timeout_ms));
       if (!message) break;
       bytes += message->len;
@@ -62,16 +82,39 @@ class KafkaReader final : public Reader {
     Offset damaged = Offset::kOldest;  // Where the last batch that failed its check begins.
   };
 
-  // Left alone, the client fetches a damaged batch again and again. One more try rules out the network.
-  static absl::Status Recover(Input& input, const rd_kafka_message_t& error) {
+  absl::Status StartFetching(int number) {
+    Input& input = inputs_[number];
+    Topic topic(rd_kafka_topic_new(client_.get(), Prefixed(options_, input.partition.stream).c_str(), nullptr));
+    const std::int64_t start =
+        input.next == Offset::kOldest ? RD_KAFKA_OFFSET_BEGINNING : std::to_underlying(input.next);
+    if (!topic || rd_kafka_consume_start_queue(topic.get(), input.partition.index, start, queue_.get()) != 0) {
+      return ToStatus(rd_kafka_last_error());
+    }
+    numbers_[{topic.get(), input.partition.index}] = number;
+    input.topic = std::move(topic);
+    return absl::OkStatus();
+  }
+
+  void Disconnect() {
+    held_.clear();
+    numbers_.clear();
+    for (Input& input : inputs_) {
+      if (input.topic) rd_kafka_consume_stop(input.topic.get(), input.partition.index);
+      input.topic.reset();
+    }
+    queue_.reset();
+  }
+
+  // After a damaged batch the client fetches it for ever or stops fetching, so a new client takes over. One more try
+  // of the same batch rules out the network.
+  absl::Status Recover(Input& input, const rd_kafka_message_t& error) {
     const char* detail = rd_kafka_message_errstr(&error);
     if (error.err != RD_KAFKA_RESP_ERR__BAD_MSG && error.err != RD_KAFKA_RESP_ERR__BAD_COMPRESSION) {
       return ToStatus(error.err, detail);
     }
     const bool again = std::exchange(input.damaged, Offset{error.offset}) == Offset{error.offset};
-    const std::int64_t next = std::max(std::to_underlying(input.next), error.offset) + (again ? 1 : 0);
-    input.next = Offset{next};
-    RETURN_IF_ERROR(ToStatus(rd_kafka_seek(input.topic.get(), input.partition.index, next, kRequestTimeoutMs)));
+    input.next = Offset{std::max(std::to_underlying(input.next), error.offset) + (again ? 1 : 0)};
+    met_damage_ = true;
     return again ? absl::DataLossError(detail) : absl::OkStatus();
   }
 
@@ -105,29 +148,15 @@ class KafkaReader final : public Reader {
   std::vector<Held> held_;
   std::vector<Message> messages_;
   absl::Status failure_;
+  bool met_damage_ = false;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const KafkaOptions& options) {
-  const ClientRole role = {
-      .type = RD_KAFKA_CONSUMER,
-      .tuning = {{"fetch.wait.max.ms", "250"},
-                 {"fetch.error.backoff.ms", "100"},
-                 {"fetch.queue.backoff.ms", "10"},
-                 {"fetch.max.bytes", absl::StrCat(kMessageBytesMax)},
-                 {"max.partition.fetch.bytes", absl::StrCat(2 * kMiB)},
-                 {"queued.max.messages.kbytes", "4096"}},
-      .required = {{"isolation.level", "read_committed"},
-                   {"auto.offset.reset", "error"},
-                   {"enable.auto.commit", "false"},
-                   {"topic.auto.commit.enable", "false"},
-                   {"enable.auto.offset.store", "false"},
-                   {"enable.partition.eof", "true"},
-                   {"check.crcs", "true"}},
-  };
-  ASSIGN_OR_RETURN(Client client, MakeClient(options, role));
-  return std::make_unique<KafkaReader>(options, std::move(client));
+  auto reader = std::make_unique<KafkaReader>(options);
+  RETURN_IF_ERROR(reader->Connect());
+  return reader;
 }
 
 }  // namespace oncelog::stream::kafka

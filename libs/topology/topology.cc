@@ -1,6 +1,10 @@
 #include "topology/topology.h"
 
+#include <algorithm>
+#include <array>
+
 #include "absl/strings/str_cat.h"
+#include "config/archive.h"
 #include "event/entry.h"
 
 namespace oncelog::topology {
@@ -19,6 +23,9 @@ std::string OwnStream(int number) { return absl::StrCat("event.", number); }
 std::string Staged(std::string_view flow) { return absl::StrCat("staged.", flow); }
 std::string Changelog(std::string_view flow) { return absl::StrCat("dedup.", flow); }
 std::string Queue(std::string_view flow) { return absl::StrCat("queue.", flow); }
+std::string Replays(std::string_view flow) { return absl::StrCat("replay.", flow); }
+std::string Keyed(std::string_view flow) { return absl::StrCat("keyed.", flow); }
+std::string JoinTable(std::string_view flow) { return absl::StrCat("table.", flow); }
 std::string Grey(std::string_view rule) { return absl::StrCat("grey.", rule); }
 
 int PoolOf(std::string_view event_name, int pools) {
@@ -29,12 +36,26 @@ std::string RelayTask(std::string_view node) { return absl::StrCat("relay.", nod
 std::string FanoutTask(int partition) { return absl::StrCat("fanout.", partition); }
 std::string FlowTask(std::string_view flow, int partition) { return absl::StrCat("flow.", flow, ".", partition); }
 std::string FilterTask(std::string_view flow, int partition) { return absl::StrCat("filter.", flow, ".", partition); }
+std::string JoinTask(std::string_view flow, int partition) { return absl::StrCat("join.", flow, ".", partition); }
+std::string WebhookTask(std::string_view flow, int partition) { return absl::StrCat("webhook.", flow, ".", partition); }
+std::string ArchiveTask(std::string_view flow, int partition) { return absl::StrCat("archive.", flow, ".", partition); }
 std::string MonitorTask(int partition) { return absl::StrCat("monitor.", partition); }
 
 std::string_view FlowOfTask(std::string_view task) {
-  if (!task.starts_with("flow.") && !task.starts_with("filter.")) return {};
+  static constexpr std::array<std::string_view, 5> kStages = {"flow", "join", "filter", "webhook", "archive"};
+  if (!task.contains('.') || !std::ranges::contains(kStages, task.substr(0, task.find('.')))) return {};
   task.remove_prefix(task.find('.') + 1);
   return task.substr(0, task.find('.'));
+}
+
+bool IsConfigured(const config::Config& config, std::string_view task) {
+  if (task.starts_with("aggregate.")) return IsConfiguredAggregate(config, task);
+  const std::string_view name = FlowOfTask(task);
+  if (name.empty() || name == kSystemFlow) return true;
+  const auto flow = std::ranges::find(config.flows, name, &config::Flow::name);
+  if (flow == config.flows.end()) return false;
+  if (task.starts_with("archive.")) return config.archive && config.archive->flow == name;
+  return !task.starts_with("webhook.") || flow->webhook;
 }
 
 absl::Status HasMorePartitions(const config::Flow& flow) {
@@ -49,6 +70,9 @@ std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
       {.name = kCheckpoints, .partitions = kCheckpointPartitions, .keep = Keep::kLatestPerKey},
       {.name = kLedger, .compress = true},
       {.name = kDead, .compress = true},
+      {.name = kResolved, .compress = true},
+      {.name = kMarks, .keep = Keep::kLatestPerKey},
+      {.name = kCatalog, .keep = Keep::kUntilTrimmed, .compress = true},
       {.name = kSystemPool, .partitions = fanout.partitions},
   };
   for (int i = 0; i < fanout.pools; ++i) specs.push_back({.name = Pool(i), .partitions = fanout.partitions});
@@ -56,12 +80,23 @@ std::vector<Spec> SharedStreams(const config::Fanout& fanout) {
   return specs;
 }
 
-std::vector<Spec> FlowStreams(const config::Flow& flow) {
-  return {
+std::vector<Spec> FlowStreams(const config::Flow& flow, const config::Fanout& fanout) {
+  std::vector<Spec> specs = {
       {.name = Staged(flow.name), .partitions = flow.partitions, .may_grow = true},
       {.name = Changelog(flow.name), .partitions = flow.partitions, .keep = Keep::kUntilTrimmed, .may_grow = true},
       {.name = Queue(flow.name), .partitions = flow.partitions, .compress = true, .may_grow = true},
   };
+  if (flow.name != kSystemFlow) specs.push_back({.name = Replays(flow.name)});
+  if (flow.join) {
+    specs.push_back({.name = Keyed(flow.name), .partitions = fanout.partitions});
+    specs.push_back(
+        {.name = JoinTable(flow.name), .partitions = fanout.partitions, .keep = Keep::kUntilTrimmed, .compress = true});
+  }
+  return specs;
+}
+
+std::vector<std::string> PossibleStreamsOf(std::string_view flow) {
+  return {Staged(flow), Changelog(flow), Queue(flow), Replays(flow), Keyed(flow), JoinTable(flow)};
 }
 
 std::vector<Spec> AllStreams(const config::Config& config) {
@@ -69,8 +104,9 @@ std::vector<Spec> AllStreams(const config::Config& config) {
   std::vector<config::Flow> flows = config.flows;
   flows.push_back(SystemFlow());
   for (const config::Flow& flow : flows) {
-    for (Spec& spec : FlowStreams(flow)) specs.push_back(std::move(spec));
+    for (Spec& spec : FlowStreams(flow, config.fanout)) specs.push_back(std::move(spec));
   }
+  for (Spec& spec : AggregateStreams(config)) specs.push_back(std::move(spec));
   for (Spec& spec : MonitorStreams(config.fanout, config.monitor)) specs.push_back(std::move(spec));
   return specs;
 }

@@ -102,11 +102,12 @@ class Listening final : public runtime::Service {
  public:
   explicit Listening(const runtime::Context& context) : api_(context.config, context.log) {}
 
-  absl::Status Listen(const config::Admin& settings) {
+  absl::Status Listen(const config::Admin& settings, std::vector<grpc::Service*> services) {
+    services.push_back(&api_);
     ASSIGN_OR_RETURN(server_, rpc::Server::Start({.address = settings.grpc,
                                                   .tls = settings.tls,
-                                                  .services = {&api_},
-                                                  .limits = {.body_bytes = 64 * kKiB, .connections = 1000}}));
+                                                  .services = std::move(services),
+                                                  .limits = {.body_bytes = 64 * kMiB, .connections = 1000}}));
     return absl::OkStatus();
   }
 
@@ -136,7 +137,10 @@ struct InProcess {
 
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
   auto service = std::make_unique<Listening>(context);
-  if (!context.config.admin.grpc.empty()) RETURN_IF_ERROR(service->Listen(context.config.admin));
+  if (context.config.admin.grpc.empty()) return service;
+  RETURN_IF_ERROR(service->Listen(context.config.admin, context.admin_services != nullptr
+                                                            ? *context.admin_services
+                                                            : std::vector<grpc::Service*>()));
   return service;
 }
 

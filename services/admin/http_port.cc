@@ -34,11 +34,17 @@ http::Response Answer(const http::Request& request, const metrics::Health& healt
 }
 
 absl::StatusOr<std::unique_ptr<http::Server>> StartHttpPort(const config::Admin& settings,
-                                                            const metrics::Health& health) {
+                                                            const metrics::Health& health, const http::Router& routes) {
   return http::Server::Start({
       .listeners = {{.address = settings.http, .tls = settings.tls}},
       .limits = {.body_bytes = 64 * kKiB, .connections = 1000, .in_flight_bytes = 16 * kMiB},
-      .handler = [&health](http::Request& request, http::Reply reply) { reply(Answer(request, health)); },
+      .handler =
+          [&health, &routes](http::Request& request, http::Reply reply) {
+            if (!routes.With(request,
+                             [&](const http::Router::Route& route) { route.handler(request, std::move(reply)); })) {
+              reply(Answer(request, health));
+            }
+          },
   });
 }
 

@@ -1,7 +1,9 @@
 oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncelog_flow oncelog_monitor
-  oncelog_strategy CURL::libcurl absl::log_globals absl::log_initialize absl::log_sink_registry)
+  oncelog_strategy oncelog_archiver oncelog_aggregate oncelog_console oncelog_importer oncelog_catalog oncelog_steps
+  CURL::libcurl absl::log_globals absl::log_initialize absl::log_sink_registry)
 
-add_executable(oncelog main.cc)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
+add_executable(oncelog main.cc ${commands})
 target_link_libraries(oncelog PRIVATE oncelog_cli CLI11::CLI11)
 # Parsing a command line needs no speed, and CLI11 compiles in half the time this way.
 target_compile_options(oncelog PRIVATE -O0)

@@ -39,6 +39,8 @@ void ExitAt(SteadyTime time, int code) {
   }).detach();
 }
 
+bool IsStandalone(std::span<const ServiceKind> kinds) { return kinds.size() == AllServices().size(); }
+
 class Process {
  public:
   Process(const std::string& file, const std::string& text, config::Loaded loaded)
@@ -57,9 +59,11 @@ class Process {
     // A client that knows no broker does nothing, and takes no lock on a log that another process has open.
     ASSIGN_OR_RETURN(log_, kinds.front().uses_log ? OpenLog() : stream::OpenKafka({}));
     if (!config.admin.http.empty()) {
-      ASSIGN_OR_RETURN(http_port_, admin::StartHttpPort(config.admin, health_));
+      ASSIGN_OR_RETURN(http_port_, admin::StartHttpPort(config.admin, health_, admin_routes_));
     }
-    context_.emplace(config, *log_, health_, only_flows, kinds.size() > 1);
+    context_.emplace(config, *log_, health_, only_flows, IsStandalone(kinds));
+    context_->admin_routes = &admin_routes_;
+    context_->admin_services = &admin_services_;
     for (const ServiceKind& kind : kinds) {
       auto service = kind.start(*context_);
       RETURN_IF_ERROR(While(absl::StrCat("start ", kind.name), service.status()));
@@ -100,10 +104,7 @@ class Process {
   absl::StatusOr<std::unique_ptr<stream::Log>> OpenLog() {
     if (initial_.config.kafka) return stream::OpenKafka(KafkaOptionsOf(initial_.config));
     stream::EmbeddedOptions options = EmbeddedOptionsOf(initial_.config);
-    options.is_configured = [this](std::string_view task) {
-      const std::string_view flow = topology::FlowOfTask(task);
-      return flow.empty() || HasFlow(*current_.load(), flow);
-    };
+    options.is_configured = [this](std::string_view task) { return topology::IsConfigured(*current_.load(), task); };
     return stream::OpenEmbedded(std::move(options));
   }
 
@@ -122,6 +123,7 @@ class Process {
     next->flows = wanted->config.flows;
     next->strategy = wanted->config.strategy;
     next->monitor = wanted->config.monitor;
+    next->aggregates = wanted->config.aggregates;
     current_ = next;
     for (const auto& service : services_) service->Reload(*next);
     logging::Info("configuration reloaded", {{"file", file_}});
@@ -137,6 +139,8 @@ class Process {
   // Keeps /readyz at 503 until every service has listed its own probes.
   std::optional<metrics::Health::Probe> probe_{std::in_place, health_, "process", metrics::Health::Probe::Options{}};
   std::unique_ptr<stream::Log> log_;
+  http::Router admin_routes_;
+  std::vector<grpc::Service*> admin_services_;
   std::unique_ptr<http::Server> http_port_;
   std::optional<runtime::Context> context_;
   std::vector<std::unique_ptr<runtime::Service>> services_;
@@ -144,7 +148,7 @@ class Process {
 
 absl::Status CheckFit(const config::Config& config, std::span<const ServiceKind> services,
                       const std::vector<std::string>& only_flows) {
-  if (services.size() == 1 && services.front().uses_log && !config.kafka) {
+  if (!IsStandalone(services) && services.front().uses_log && !config.kafka) {
     return absl::FailedPreconditionError(
         absl::StrCat("`", services.front().name,
                      "` runs alone only on Kafka; add a `kafka` section to the configuration, or use `standalone`"));

@@ -4,6 +4,9 @@
 
 #include "access/service.h"
 #include "admin/api.h"
+#include "aggregate/service.h"
+#include "archiver/service.h"
+#include "console/service.h"
 #include "fanout/service.h"
 #include "filter/service.h"
 #include "flow/service.h"
@@ -20,9 +23,21 @@ std::span<const ServiceKind> AllServices() {
       {"filter", filter::Start, "Drop duplicates and write the queues, on Kafka", true},
       {"strategy", strategy::Start, "Serve the gRPC feed of events as they arrive", false, false},
       {"monitor", monitor::Start, "Watch rates, trace VIPs and pick grey cohorts, on Kafka"},
+      {"archive", archiver::Start, "Write a queue to Parquet files, on Kafka"},
+      {"aggregate", aggregate::Start, "Keep running counts of the queues, on Kafka", false, true, true},
+      {"results", aggregate::StartResults},
+      {"console", console::Start, "Serve the web console, on Kafka", false, true, true},
       {"admin", admin::Start},
   });
   return kServices;
+}
+
+std::vector<ServiceKind> ServicesOf(const ServiceKind& kind) {
+  std::vector<ServiceKind> kinds = {kind};
+  for (const ServiceKind& other : AllServices()) {
+    if (kind.answers_queries && other.summary.empty()) kinds.push_back(other);
+  }
+  return kinds;
 }
 
 }  // namespace oncelog::cli

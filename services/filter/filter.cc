@@ -21,7 +21,7 @@ constexpr std::uint64_t kLatencySampleEvery = 128;
 // Dead letters are remembered apart from events, so that one does not stand in for the other.
 event::Fingerprint KeyOf(const event::Entry& entry) {
   if (!entry.dead()) return entry.fingerprint;
-  const std::uint64_t stage = std::to_underlying(entry.rejected_by);
+  const std::uint64_t stage = std::to_underlying(entry.rejected_by) + (std::uint64_t{entry.attempt} << 8U);
   return {.high = entry.fingerprint.high, .low = StableHash(BytesOf(entry.fingerprint), stage)};
 }
 
@@ -66,6 +66,7 @@ class Filter final : public stage::Stage {
       queue_outputs_.push_back(task.AddRecordOutput({.stream = topology::Queue(flow_.name), .index = index}));
     }
     dead_output_ = task.AddRecordOutput({.stream = topology::kDead});
+    marks_output_ = task.AddRecordOutput({.stream = topology::kMarks});
     if (partition_ >= flow_.partitions) return topology::HasMorePartitions(flow_);
     if (task.checkpoint().mutable_filter()->inherited() || partition_ == 0) return BeginSifting();
     heritage_.emplace(task, flow_.name, partition_);
@@ -84,6 +85,7 @@ class Filter final : public stage::Stage {
 
   absl::Status BeforeCommit() override {
     if (!heritage_) memory_.BeforeCommit();
+    MarkQueue();
     return absl::OkStatus();
   }
 
@@ -100,6 +102,15 @@ class Filter final : public stage::Stage {
 
  private:
   using Outcomes = std::array<event::Tally, Line::Term_ARRAYSIZE>;
+
+  void MarkQueue() {
+    const v1::Checkpoint& checkpoint = task_->checkpoint();
+    if (!checkpoint.has_watermark() || std::exchange(marked_, checkpoint.watermark()) == checkpoint.watermark()) return;
+    v1::Mark mark;
+    mark.set_watermark(checkpoint.watermark());
+    task_->Append(marks_output_,
+                  {.key = topology::FilterTask(flow_.name, partition_), .value = block::Serialize(mark)});
+  }
 
   absl::Status BeginSifting() {
     heritage_.reset();
@@ -154,10 +165,8 @@ class Filter final : public stage::Stage {
   void EmitDeadLetter(event::Entry entry) {
     std::string body;
     if (entry.rejected_by == event::RejectedBy::kFilter) {
-      event::AppendQueueRecord(body, entry);
-      body = event::DeadLetterBody("too_late", "it reached the filter after an earlier copy would have been forgotten",
-                                   body);
-      entry.body = body;
+      event::Reject(entry, entry.rejected_by, "too_late",
+                    "it reached the filter after an earlier copy would have been forgotten", body);
     }
     const std::string_view flow = entry.rejected_by == event::RejectedBy::kAccess ? std::string_view() : flow_.name;
     event::AppendDeadLetter(record_, entry, flow);
@@ -172,6 +181,8 @@ class Filter final : public stage::Stage {
   FilterMeters meters_;
   std::vector<int> queue_outputs_;
   int dead_output_ = 0;
+  int marks_output_ = 0;
+  std::int64_t marked_ = 0;
   std::uint64_t delivered_ = 0;
   std::vector<WallTime> sampled_;
 

@@ -18,8 +18,8 @@ std::uint64_t BudgetPerPartition(const config::Filter& config, const std::vector
   return config.memory_budget / std::max<std::uint64_t>(partitions, 1);
 }
 
-absl::StatusOr<stage::GroupSpec> GroupFor(const runtime::Context& context, const config::Flow& flow,
-                                          const std::vector<config::Flow>& flows) {
+absl::StatusOr<std::vector<stage::GroupSpec>> GroupFor(const runtime::Context& context, const config::Flow& flow,
+                                                       const std::vector<config::Flow>& flows) {
   FileSystem& files = context.files;
   const Path folder = Path(context.config.data_dir) / "filter" / flow.name;
   RETURN_IF_ERROR(files.MakeFolder(folder));
@@ -30,7 +30,8 @@ absl::StatusOr<stage::GroupSpec> GroupFor(const runtime::Context& context, const
     return {.name = topology::FilterTask(flow.name, partition),
             .make_stage = [&files, flow, partition, store] { return MakeFilter(files, flow, partition, store); }};
   };
-  return stage::GroupSpec{.name = "filter." + flow.name, .stream = topology::Staged(flow.name), .make_task = make_task};
+  return std::vector<stage::GroupSpec>{
+      {.name = "filter." + flow.name, .stream = topology::Staged(flow.name), .make_task = make_task}};
 }
 
 // Frees the stores of flows that have left the configuration. They are caches: one that comes back is rebuilt.

@@ -14,7 +14,8 @@ absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& 
               .make_stage = [&fanout, flow, partition] { return MakeFlow(fanout, flow, partition); }};
     };
     // Every stream that a flow may read has as many partitions as this one.
-    return stage::GroupSpec{.name = "flow." + flow.name, .stream = topology::kSystemPool, .make_task = make_task};
+    return std::vector<stage::GroupSpec>{
+        {.name = "flow." + flow.name, .stream = topology::kSystemPool, .make_task = make_task}};
   });
 }
 

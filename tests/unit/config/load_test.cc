@@ -1,6 +1,7 @@
 #include "config/load.h"
 
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <filesystem>
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
@@ -237,8 +238,8 @@ bool Lists(std::string_view manual, const std::string& name) {
 
 TEST_CASE("the manual lists every setting") {
   std::string manual;
-  for (const char* page : {"configuration", "monitor", "strategy"}) {
-    manual += Must(ReadConfigFile(absl::StrCat(ONCELOG_SOURCE_DIR "/docs/", page, ".md")));
+  for (const auto& page : std::filesystem::directory_iterator(ONCELOG_SOURCE_DIR "/docs")) {
+    if (page.path().extension() == ".md") manual += Must(ReadConfigFile(page.path()));
   }
   const Loaded loaded = Must(Load("kafka: {client: {bootstrap.servers: a}}\nstrategy: {}"));
   REQUIRE(loaded.fixed.contains("access.limits.nesting"));

@@ -1,0 +1,7 @@
+#include "config/settings.h"
+
+namespace oncelog::config {
+
+void DeclareArchive(Section&, Config&) {}
+
+}  // namespace oncelog::config

@@ -1,0 +1,7 @@
+#include "config/settings.h"
+
+namespace oncelog::config {
+
+void DeclareSourcePolicy(Section&, Source&) {}
+
+}  // namespace oncelog::config

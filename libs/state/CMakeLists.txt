@@ -1,0 +1,1 @@
+oncelog_library(oncelog_stage RocksDB::rocksdb-shared)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "state/table.h"
+
+namespace rocksdb {
+class DB;
+}  // namespace rocksdb
+
+namespace oncelog::state {
+
+// The changelog's records, applied in order. Only a cache, so no error is a gap: damage is Unavailable, and removes
+// the files when the object goes.
+class LocalCopy {
+ public:
+  LocalCopy(Path folder, std::uint64_t life) : folder_(std::move(folder)), life_(life) {}
+  LocalCopy(const LocalCopy&) = delete;
+  LocalCopy& operator=(const LocalCopy&) = delete;
+  ~LocalCopy();
+
+  // Starts empty unless the files are of this life and hold from `records_min` to `records_max` records.
+  absl::Status Open(std::size_t memory_bytes, std::uint64_t records_min, std::uint64_t records_max);
+  // The number of the last record applied.
+  std::uint64_t records() const { return records_; }
+  absl::Status Apply(const v1::TableRecord& record);
+  absl::StatusOr<std::string> Get(std::string_view key);
+  absl::Status Scan(std::string_view first, const Table::Visit& visit);
+
+ private:
+  absl::Status OpenFiles(std::size_t memory_bytes);
+  void Wipe();
+  absl::Status Checked(const auto& status);
+
+  Path folder_;
+  std::uint64_t life_;
+  std::uint64_t records_ = 0;
+  bool damaged_ = false;
+  std::shared_ptr<rocksdb::DB> db_;
+};
+
+}  // namespace oncelog::state

@@ -1,0 +1,9 @@
+#include "archiver/service.h"
+namespace oncelog::archiver {
+namespace {
+struct Idle : runtime::Service {
+  void Drain(SteadyTime) override {}
+};
+}  // namespace
+absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context&) { return std::make_unique<Idle>(); }
+}  // namespace oncelog::archiver

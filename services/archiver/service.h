@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/service.h"
+
+namespace oncelog::archiver {
+
+absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context);
+
+}  // namespace oncelog::archiver

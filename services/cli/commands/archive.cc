@@ -1,0 +1,7 @@
+#include "cli/commands/command_line.h"
+
+namespace oncelog::cli {
+
+void AddArchive(CommandLine&) {}
+
+}  // namespace oncelog::cli
