@@ -7,6 +7,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "rpc/authorization.h"
 
 namespace oncelog::rpc {
 namespace {
@@ -23,12 +24,14 @@ bool SameSecret(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-bool Bears(const grpc::ServerContextBase& call, std::string_view token) {
+bool IsBearerOf(std::string_view authorization, std::string_view token) {
   constexpr std::string_view kScheme = "Bearer ";
+  return absl::StartsWithIgnoreCase(authorization, kScheme) && SameSecret(authorization.substr(kScheme.size()), token);
+}
+
+bool Bears(const grpc::ServerContextBase& call, std::string_view token) {
   const auto header = call.client_metadata().find("authorization");
-  if (header == call.client_metadata().end()) return false;
-  const std::string_view value(header->second.data(), header->second.size());
-  return absl::StartsWithIgnoreCase(value, kScheme) && SameSecret(value.substr(kScheme.size()), token);
+  return header != call.client_metadata().end() && IsBearerOf({header->second.data(), header->second.size()}, token);
 }
 
 }  // namespace oncelog::rpc

@@ -1,4 +1,4 @@
-// The admin HTTP port: /metrics, /healthz, /readyz and /livez. None of them needs the token.
+// The admin HTTP port: /metrics, /healthz, /readyz and /livez, which are open to all, and the services' own routes.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@
 
 namespace oncelog::admin {
 
-http::Response Answer(const http::Request& request, const metrics::Health& health);
+void Answer(const config::Admin& settings, const metrics::Health& health, const http::Router& routes,
+            http::Request& request, http::Reply reply);
 
 // Listens on `settings.http` before it returns. `health` and `routes` must outlive the result.
 absl::StatusOr<std::unique_ptr<http::Server>> StartHttpPort(const config::Admin& settings,

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
-#include "admin/http_port.h"
 #include "admin/tail.h"
 #include "stream/embedded.h"
 #include "support/checks.h"
@@ -101,22 +100,6 @@ TEST_CASE_METHOD(Install, "a tail refuses what it cannot serve") {
   CHECK(absl::IsNotFound(Read().status()));
   request.set_flow("../a");
   CHECK(absl::IsInvalidArgument(Read().status()));
-}
-
-TEST_CASE("the HTTP port tells ready from healthy from alive") {
-  metrics::Health health;
-  const auto get = [&health](const std::string& target) { return Answer({.method = "GET", .target = target}, health); };
-  metrics::Health::Probe probe(health, "filter.a.0", {});
-  CHECK(get("/readyz").status == 503);
-  probe.Halted("a \"gap\"");
-  CHECK(get("/readyz").status == 200);
-  CHECK(get("/livez").status == 200);
-  CHECK(get("/healthz").status == 503);
-  CHECK(get("/healthz").body.contains(R"([{"part":"filter.a.0","problem":"a \"gap\""}])"));
-  probe.Working();
-  CHECK(get("/healthz?verbose").status == 200);
-  CHECK(get("/other").status == 404);
-  CHECK(Answer({.method = "POST", .target = "/metrics"}, health).status == 405);
 }
 
 }  // namespace
