@@ -27,6 +27,7 @@ dependencies:
       - grpcio==1.86.1
       - grpcio-tools==1.86.1
       - types-grpcio
+      - mmdb-writer==0.2.7
       - duckdb
       - pyarrow
       - segment-analytics-python==2.4.0

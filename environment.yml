@@ -30,6 +30,7 @@ dependencies:
   - libparquet=25
   - libsqlite
   - libpq
+  - libutf8proc
   - libmaxminddb
   - rapidjson
   - tzdata

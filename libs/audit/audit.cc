@@ -67,6 +67,8 @@ absl::StatusOr<std::vector<Sighting>> Trace(stream::Log& log, const config::Conf
   for (int lane = 0; lane < routes.lanes(); ++lane) of_blocks.push_back(routes.StreamOf(lane));
   std::vector<std::string> of_records;
   for (const config::Flow& flow : config.flows) {
+    of_blocks.push_back(topology::Replays(flow.name));
+    of_blocks.push_back(topology::Keyed(flow.name));
     of_blocks.push_back(topology::Staged(flow.name));
     of_records.push_back(topology::Queue(flow.name));
   }

@@ -1,5 +1,6 @@
 #include "audit/books.h"
 
+#include "join/rows.h"
 #include "topology/topology.h"
 
 namespace oncelog::audit {
@@ -28,7 +29,7 @@ absl::Status Books::Update(std::int64_t first_minute) {
 // Readers first, then their writers, which by then can only be further on.
 absl::Status Books::TakeCut() {
   cut_.clear();
-  for (const std::string_view stage : {"filter.", "flow.", "fanout.", "relay."}) {
+  for (const std::string_view stage : {"filter.", "join.", "flow.", "fanout.", "relay."}) {
     ASSIGN_OR_RETURN(stage::Checkpoints now, checkpoints_.Read());
     for (auto& [task, checkpoint] : now) {
       if (task.starts_with(stage)) cut_[task] = std::move(checkpoint);
@@ -46,7 +47,7 @@ bool Books::Enter(const v1::LedgerPage& page) {
 }
 
 void Books::AddLine(const v1::LedgerLine& line, Accounts& accounts) const {
-  if (line.minute() < first_minute_) return;
+  if (line.minute() < first_minute_ || line.source() == join::kRowSource) return;
   accounts[{line.term(), line.stream()}].cells[{.minute = line.minute(), .source = line.source()}] +=
       block::TallyOf(line);
 }

@@ -1,31 +1,12 @@
 #include "audit/contents.h"
 
-#include <simdjson.h>
-
 #include "block/frame.h"
+#include "record/reader.h"
 #include "stream/scan.h"
 #include "topology/topology.h"
 
 namespace oncelog::audit {
 namespace {
-
-using Value = simdjson::simdjson_result<simdjson::ondemand::value>;
-
-// Ids may be numbers.
-std::string_view TextOf(Value value) {
-  std::string_view text;
-  if (value.get(text) != simdjson::SUCCESS && value.raw_json_token().get(text) != simdjson::SUCCESS) return {};
-  return text;
-}
-
-void ReadMember(std::string_view name, Value value, bool dead, Delivered& record) {
-  if (name == "fingerprint") record.fingerprint = event::FromHex(TextOf(value));
-  if (name == "source") record.source = TextOf(value);
-  if (name == (dead ? "reason" : "event")) record.detail = TextOf(value);
-  if (name == "messageId") record.message_id = TextOf(value);
-  if (name == "event" && dead) record.message_id = TextOf(value["messageId"]);
-  if (name == "receivedAt") record.received_at = ParseRfc3339(TextOf(value)).value_or(WallTime());
-}
 
 absl::Status VisitAll(stream::Log& log, const std::string& stream,
                       const std::function<void(const stream::Message&)>& visit) {
@@ -54,22 +35,16 @@ absl::Status VisitEntries(stream::Log& log, const std::string& stream,
 absl::Status VisitDelivered(stream::Log& log, const std::string& stream,
                             const std::function<void(const stream::Message&, const Delivered&)>& visit) {
   const bool dead = stream == topology::kDead;
-  simdjson::ondemand::parser parser;
-  std::string padded;
+  record::Reader reader;
+  record::Reader event_reader;
   return VisitAll(log, stream, [&](const stream::Message& message) {
-    padded = message.record.value;
-    Delivered record;
-    simdjson::ondemand::document document;
-    simdjson::ondemand::object object;
-    if (parser.iterate(simdjson::pad(padded)).get(document) == simdjson::SUCCESS &&
-        document.get(object) == simdjson::SUCCESS) {
-      for (auto member : object) {
-        std::string_view name;
-        if (member.escaped_key().get(name) != simdjson::SUCCESS) break;
-        ReadMember(name, member.value(), dead, record);
-      }
-    }
-    visit(message, record);
+    const auto members = reader.Members(message.record.value);
+    const auto of_event = dead ? event_reader.Members(record::Find(members, "event").json) : members;
+    visit(message, {.fingerprint = event::FromHex(record::Find(members, "fingerprint").text),
+                    .source = record::Find(members, "source").text,
+                    .message_id = record::Find(of_event, "messageId").text,
+                    .detail = record::Find(members, dead ? "reason" : "event").text,
+                    .received_at = ParseRfc3339(record::Find(members, "receivedAt").text).value_or(WallTime())});
   });
 }
 

@@ -1,16 +1,26 @@
 #include "audit/in_flight.h"
 
+#include "join/rows.h"
+#include "record/reader.h"
 #include "stage/inbox.h"
 
 namespace oncelog::audit {
+namespace {
 
-absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books& books,
-                                                   std::vector<stream::Position> from) {
+absl::Status StayWithinBounds(stream::Log& log, std::vector<stream::Position>& from) {
   for (stream::Position& position : from) {
     ASSIGN_OR_RETURN(const stream::Bounds bounds, log.GetBounds(position.partition));
     // What retention has taken is not in flight, and so shows as a mismatch.
     if (position.next < bounds.oldest || position.next > bounds.end) position.next = stream::Offset::kOldest;
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books& books,
+                                                   std::vector<stream::Position> from) {
+  RETURN_IF_ERROR(StayWithinBounds(log, from));
   std::vector<Sheet> sheets(from.size());
   RETURN_IF_ERROR(stream::Follower(log, std::move(from)).CatchUp([&](const stream::Message& message) {
     v1::Block block;
@@ -19,13 +29,28 @@ absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books
     if (writer == books.cut().end() || block.commit() > writer->second.commit()) return absl::OkStatus();
     for (const v1::Frame& frame : block.frames()) {
       for (const v1::Group& group : frame.groups()) {
-        if (group.masked() || group.minute() < books.first_minute()) continue;
+        if (group.masked() || group.minute() < books.first_minute() || group.source() == join::kRowSource) continue;
         sheets[message.input].cells[{.minute = group.minute(), .source = group.source()}] += block::TallyOf(group);
       }
     }
     return absl::OkStatus();
   }));
   return sheets;
+}
+
+absl::StatusOr<Sheet> MeasureUnreadRecords(stream::Log& log, const Books& books, std::vector<stream::Position> from) {
+  RETURN_IF_ERROR(StayWithinBounds(log, from));
+  Sheet sheet;
+  record::Reader records;
+  RETURN_IF_ERROR(stream::Follower(log, std::move(from)).CatchUp([&](const stream::Message& message) {
+    const std::optional<event::Entry> entry = records.EntryOf(message.record.value);
+    if (entry && block::MinuteOf(entry->received_at) >= books.first_minute()) {
+      sheet.cells[{.minute = block::MinuteOf(entry->received_at), .source = std::string(entry->source)}] +=
+          event::Tally::Of(entry->fingerprint);
+    }
+    return absl::OkStatus();
+  }));
+  return sheet;
 }
 
 stream::Position ReadingPosition(const Books& books, const std::string& task, const stream::Partition& partition) {

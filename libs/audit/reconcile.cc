@@ -6,6 +6,7 @@
 #include "audit/in_flight.h"
 #include "stage/inbox.h"
 #include "topology/routes.h"
+#include "topology/selection.h"
 #include "topology/topology.h"
 
 namespace oncelog::audit {
@@ -37,11 +38,9 @@ class Reconciler {
         report_.incomplete.push_back(absl::StrCat("flow ", flow.name, " has not started"));
         continue;
       }
-      Balance balance = shared;
+      Balance balance = flow.from.empty() ? shared : Balance{};
       balance.flow = flow.name;
-      for (int partition = 0; partition < config_.fanout.partitions; ++partition) {
-        RETURN_IF_ERROR(FlowInputs(flow, partition, balance));
-      }
+      RETURN_IF_ERROR(flow.from.empty() ? FanoutInputs(flow, balance) : QueueInput(flow, balance));
       RETURN_IF_ERROR(FlowAndFilter(flow, balance));
       if (flow.name != topology::kSystemFlow) report_.flows.push_back(balance);
     }
@@ -69,14 +68,70 @@ class Reconciler {
   std::vector<v1::Input> InputsOf(const config::Flow& flow, int partition) const {
     const v1::Checkpoint& checkpoint = books_.cut().at(topology::FlowTask(flow.name, partition));
     std::vector<v1::Input> inputs(checkpoint.inputs().begin(), checkpoint.inputs().end());
+    std::erase_if(inputs, [](const v1::Input& input) { return input.kind() != v1::Input::KIND_BLOCKS; });
+    const event::Selection names = topology::NamesReadBy(flow);
     for (auto number = static_cast<int>(checkpoint.flow().routes()); number < routes_.count(); ++number) {
-      if (flow.name == topology::kSystemFlow || !flow.selection.WantsName(routes_.names()[number])) continue;
+      if (flow.name == topology::kSystemFlow || !names.WantsName(routes_.names()[number])) continue;
       v1::Input& input = inputs.emplace_back();
       input.set_stream(topology::OwnStream(number));
       input.set_partition(partition);
       input.set_next(std::to_underlying(stream::Offset::kOldest));
     }
     return inputs;
+  }
+
+  absl::Status FanoutInputs(const config::Flow& flow, Balance& balance) {
+    for (int partition = 0; partition < config_.fanout.partitions; ++partition) {
+      RETURN_IF_ERROR(FlowInputs(flow, partition, balance));
+    }
+    return absl::OkStatus();
+  }
+
+  // A queue's records do not say which commit wrote them, so the queue may hold more than the cut says, never less.
+  absl::Status QueueInput(const config::Flow& flow, Balance& balance) {
+    ASSIGN_OR_RETURN(std::vector<stream::Position> from, stream::StartOf(log_, topology::Queue(flow.from)));
+    std::int64_t joined_minute = INT64_MIN;
+    for (int task = 0; task < config_.fanout.partitions; ++task) {
+      for (const v1::Input& input : books_.cut().at(topology::FlowTask(flow.name, task)).inputs()) {
+        if (input.kind() != v1::Input::KIND_QUEUE || input.partition() >= std::ssize(from)) continue;
+        from[input.partition()] = stage::PositionOf(input);
+        if (input.has_joined_at())
+          joined_minute = std::max(joined_minute, block::MinuteOf(FromMicros(input.joined_at())));
+      }
+    }
+    ASSIGN_OR_RETURN(const Sheet waiting, MeasureUnreadRecords(log_, books_, std::move(from)));
+    const Sheet found = Sum("flow", flow.name, Line::TERM_READ) + waiting;
+    Sheet offered = found;
+    for (const auto& [cell, delivered] : Sum("filter", flow.from, Line::TERM_DELIVERED).cells) {
+      if (cell.minute > joined_minute && delivered.count >= found.At(cell).count) offered.cells[cell] = delivered;
+    }
+    Compare(offered, found, "in " + topology::Queue(flow.from), {.stage = "flow", .flow = flow.name}, report_);
+    balance.accepted = offered.Total();
+    balance.in_flight = waiting.Total();
+    return absl::OkStatus();
+  }
+
+  Sheet Sum(std::string_view stage, std::string_view flow, stage::Term term) const {
+    return books_.Sum(absl::StrCat(stage, ".", flow, "."), term);
+  }
+
+  // Takes what the flow's tasks wrote, and returns what they and the join have staged.
+  absl::StatusOr<Sheet> PassJoin(const config::Flow& flow, const Sheet& wrote, Balance& balance) {
+    Sheet keyed;
+    for (int task = 0; task < config_.fanout.partitions; ++task) {
+      keyed += books_.AccountsOf(topology::FlowTask(flow.name, task))[{Line::TERM_WROTE, topology::Keyed(flow.name)}];
+    }
+    ASSIGN_OR_RETURN(const Sheet waiting,
+                     InFlight(topology::Keyed(flow.name), std::bind_front(topology::JoinTask, flow.name)));
+    const Sheet read = Sum("join", flow.name, Line::TERM_READ);
+    const Sheet held = Sum("join", flow.name, Line::TERM_HELD);
+    const Sheet dropped = Sum("join", flow.name, Line::TERM_DROPPED);
+    const Sheet joined = Sum("join", flow.name, Line::TERM_WROTE);
+    Compare(keyed, read + waiting, "keyed", {.stage = "join", .flow = flow.name}, report_);
+    Compare(read, held + dropped + joined, "read", {.stage = "join", .flow = flow.name}, report_);
+    balance.in_flight += waiting.Total() + held.Total();
+    balance.dropped += dropped.Total();
+    return wrote - keyed + joined;
   }
 
   absl::Status FlowInputs(const config::Flow& flow, int partition, Balance& balance) {
@@ -107,8 +162,8 @@ class Reconciler {
   }
 
   absl::Status FlowAndFilter(const config::Flow& flow, Balance& balance) {
-    const auto of_flow = [&](stage::Term term) { return books_.Sum(absl::StrCat("flow.", flow.name, "."), term); };
-    const Sheet staged = of_flow(Line::TERM_WROTE);
+    const auto of_flow = [&](stage::Term term) { return Sum("flow", flow.name, term); };
+    Sheet staged = of_flow(Line::TERM_WROTE);
     const Sheet not_selected = of_flow(Line::TERM_NOT_SELECTED);
     const Sheet before_start = of_flow(Line::TERM_BEFORE_START);
     const Sheet dropped = of_flow(Line::TERM_DROPPED);
@@ -116,7 +171,11 @@ class Reconciler {
     Compare(of_flow(Line::TERM_READ) + replayed, staged + not_selected + before_start + dropped, "read",
             {.stage = "flow", .flow = flow.name}, report_);
 
-    const auto of_filter = [&](stage::Term term) { return books_.Sum(absl::StrCat("filter.", flow.name, "."), term); };
+    if (flow.join) {
+      ASSIGN_OR_RETURN(staged, PassJoin(flow, staged, balance));
+    }
+
+    const auto of_filter = [&](stage::Term term) { return Sum("filter", flow.name, term); };
     ASSIGN_OR_RETURN(const Sheet waiting,
                      InFlight(topology::Staged(flow.name), std::bind_front(topology::FilterTask, flow.name)));
     const Sheet read = of_filter(Line::TERM_READ);
@@ -130,7 +189,7 @@ class Reconciler {
     balance.before_start += before_start.Total();
     balance.in_flight += waiting.Total();
     balance.replayed = replayed.Total();
-    balance.dropped = dropped.Total();
+    balance.dropped += dropped.Total();
     balance.delivered = delivered.Total();
     balance.duplicates = duplicates.Total();
     balance.dead_letters += dead_letters.Total();

@@ -60,7 +60,7 @@ void Reject(Entry& entry, RejectedBy stage, std::string_view reason, std::string
 }
 
 std::string_view StageName(RejectedBy stage) {
-  static constexpr std::array<std::string_view, 5> kNames = {"", "access", "flow", "filter", "join"};
+  static constexpr std::array<std::string_view, 6> kNames = {"", "access", "flow", "filter", "join", "webhook"};
   return kNames[std::to_underlying(stage)];
 }
 

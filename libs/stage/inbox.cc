@@ -137,13 +137,15 @@ absl::StatusOr<Inbox::Delivery> Inbox::Deliver(Stage& stage, Duration wait, cons
     RETURN_IF_ERROR(DeliverOne(stage, undelivered_.front(), delivery));
   }
   place_.Clear();
-  bool moved = delivery.oldest_block.has_value();
+  bool queue_moved = false;
   if (queue_) {
-    ASSIGN_OR_RETURN(moved, AdvanceQueueWatermark());
+    ASSIGN_OR_RETURN(queue_moved, AdvanceQueueWatermark());
   }
-  if (!moved) return delivery;
+  if (!queue_moved && !delivery.oldest_block) return delivery;
   const std::optional<WallTime> watermark = queue_ ? queue_->watermark : WatermarkOf(checkpoint_.inputs());
-  if (watermark) delivery.watermark = HeldByReplays(*watermark, checkpoint_.inputs());
+  if (watermark || checkpoint_.has_watermark()) {
+    delivery.watermark = HeldByReplays(watermark.value_or(FromMicros(checkpoint_.watermark())), checkpoint_.inputs());
+  }
   return delivery;
 }
 

@@ -11,6 +11,7 @@
 #include "filter/service.h"
 #include "flow/service.h"
 #include "monitor/service.h"
+#include "replayer/replayer.h"
 #include "strategy/service.h"
 
 namespace oncelog::cli {
@@ -27,6 +28,7 @@ std::span<const ServiceKind> AllServices() {
       {"aggregate", aggregate::Start, "Keep running counts of the queues, on Kafka", false, true, true},
       {"results", aggregate::StartResults},
       {"console", console::Start, "Serve the web console, on Kafka", false, true, true},
+      {"replayer", replayer::Start},
       {"admin", admin::Start},
   });
   return kServices;

@@ -156,8 +156,9 @@ class Filter final : public stage::Stage {
       return Line::TERM_DEAD_LETTER;
     }
     event::AppendQueueRecord(record_, entry);
-    task_->Append(queue_outputs_[stream::PartitionOfKey(entry.user, flow_.partitions)],
-                  {.key = entry.user, .value = record_});
+    // Steps may have removed the user.
+    const int partition = entry.user.empty() ? partition_ : stream::PartitionOfKey(entry.user, flow_.partitions);
+    task_->Append(queue_outputs_[partition], {.key = entry.user, .value = record_});
     if (delivered_++ % kLatencySampleEvery == 0) sampled_.push_back(entry.received_at);
     return Line::TERM_DELIVERED;
   }

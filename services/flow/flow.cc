@@ -1,14 +1,15 @@
 #include "flow/flow.h"
 
 #include <algorithm>
-#include <bit>
-#include <set>
+#include <deque>
 
 #include "absl/strings/str_cat.h"
-#include "block/packer.h"
-#include "condition/condition.h"
+#include "base/logging.h"
 #include "event/record.h"
-#include "topology/routes.h"
+#include "flow/inputs.h"
+#include "flow/keying.h"
+#include "flow/staging.h"
+#include "record/reader.h"
 #include "topology/topology.h"
 
 namespace oncelog::flow {
@@ -18,138 +19,135 @@ using Line = v1::LedgerLine;
 
 // Below one part in this many, packing the wanted entries again is cheaper than sending the frame with a mask.
 constexpr std::uint64_t kRepackBelowOneIn = 4;
+constexpr std::size_t kQueueBatchBytes = 256 * kKiB;
 
 class Flow final : public stage::Stage {
  public:
-  Flow(const config::Fanout& fanout, config::Flow flow, int partition)
-      : fanout_(fanout),
-        flow_(std::move(flow)),
-        partition_(partition),
-        range_bits_(std::countr_zero(static_cast<unsigned>(flow_.partitions))),
-        routes_(fanout.pools),
-        packer_(range_bits_, [this](int /*lane*/, v1::Frame frame) { SendToRange(std::move(frame)); }) {}
+  Flow(const config::Fanout& fanout, config::Flow flow, int partition, Tools tools)
+      : fanout_(fanout), flow_(std::move(flow)), tools_(std::move(tools)), inputs_(fanout, flow_, partition) {}
 
   absl::Status Start(stage::Task& task) override {
     task_ = &task;
     const bool is_new = !task.checkpoint().has_flow();
     if (std::cmp_greater(state().partitions(), flow_.partitions)) return topology::HasMorePartitions(flow_);
+    RETURN_IF_ERROR(KeepShape(is_new));
     if (is_new && flow_.start.kind == config::Start::Kind::kTime) state().set_start(ToMicros(flow_.start.time));
     state().set_partitions(flow_.partitions);
-    task.block_header().set_partitions(flow_.partitions);
-    task.block_header().set_writers(fanout_.partitions);
-    for (int index = 0; index < flow_.partitions; ++index) {
-      task.AddOutput({.stream = topology::Staged(flow_.name), .index = index});
-    }
+    staging_.emplace(task, fanout_, flow_);
+    if (flow_.join) keying_.emplace(task, fanout_, flow_);
     if (!flow_.where.empty()) {
       ASSIGN_OR_RETURN(where_, condition::Condition::Parse(flow_.where));
     }
-    return flow_.grey.empty() ? FollowFanout(is_new) : FollowGrey(is_new);
+    if (tools_.checker) RETURN_IF_ERROR(tools_.checker->CatchUp());
+    return inputs_.Start(task, is_new);
   }
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
-    if (flow_.grey.empty()) RETURN_IF_ERROR(KeepUpWithFanout(block));
-    WallTime from = state().has_start() ? FromMicros(state().start()) : WallTime::min();
-    if (input.has_received_from()) from = std::max(from, FromMicros(input.received_from()));
-    for (v1::Frame& frame : *block.mutable_frames()) RETURN_IF_ERROR(Select(frame, from));
+    WallTime from = WallTime::min();
+    if (input.kind() == v1::Input::KIND_REPLAYS) {
+      RETURN_IF_ERROR(PrepareForReplay(block));
+    } else {
+      if (flow_.grey.empty()) RETURN_IF_ERROR(inputs_.KeepUpWithFanout(block));
+      from = std::max(start(), input.has_received_from() ? FromMicros(input.received_from()) : from);
+    }
+    for (v1::Frame& frame : *block.mutable_frames()) {
+      if (keying_) RETURN_IF_ERROR(TakeRows(frame));
+      RETURN_IF_ERROR(Select(frame, from));
+    }
     return absl::OkStatus();
   }
 
+  absl::Status OnQueueRecord(const stage::QueueRecord& record) override {
+    std::optional<event::Entry> entry = records_.EntryOf(record.json);
+    if (!entry) {
+      if (!std::exchange(foreign_logged_, true))
+        logging::Warn("passing over records that no filter wrote", {{"queue", flow_.from}});
+      return absl::OkStatus();
+    }
+    BookOne(*task_, Line::TERM_READ, *entry);
+    if (IsRow(entry->source, entry->name)) keying_->AddRow(*entry);
+    if (!flow_.selection.Wants(entry->source, entry->name)) {
+      BookOne(*task_, Line::TERM_NOT_SELECTED, *entry);
+      return absl::OkStatus();
+    }
+    event::AppendEntry(from_queue_, *entry);
+    return from_queue_.size() < kQueueBatchBytes ? absl::OkStatus() : ProcessQueueBatch();
+  }
+
+  bool Full() const override { return announcing_replay_; }
+
   absl::Status BeforeCommit() override {
-    packer_.Flush();
+    announcing_replay_ = false;
+    RETURN_IF_ERROR(ProcessQueueBatch());
+    staging_->Flush();
+    if (keying_) keying_->Flush();
     return absl::OkStatus();
   }
 
  private:
   v1::FlowState& state() { return *task_->checkpoint().mutable_flow(); }
-  bool is_system() const { return flow_.name == topology::kSystemFlow; }
+  WallTime start() { return state().has_start() ? FromMicros(state().start()) : WallTime::min(); }
 
-  absl::Status FollowFanout(bool is_new) {
-    RETURN_IF_ERROR(routes_.Load(task_->log()));
-    const int lanes_known = is_new ? routes_.lanes() : routes_.LaneOfRoute(static_cast<int>(state().routes()));
-    for (const int lane : NeededLanes()) {
-      stage::InputOptions options;
-      if (lane < lanes_known) {
-        ASSIGN_OR_RETURN(options, is_new ? WhereNewFlowBegins(PartitionOf(lane)) : WhereEditBegins());
-      }
-      RETURN_IF_ERROR(Follow(lane, options));
+  // Positions in another stream, or a table by other keys, would be of no use, and events that wait there be lost.
+  absl::Status KeepShape(bool is_new) {
+    const std::string join = flow_.join ? absl::StrCat("table_key ", flow_.join->table_key, ", value ",
+                                                       flow_.join->value, ", key ", flow_.join->key)
+                                        : "";
+    if (!is_new && state().from() != flow_.from) {
+      return absl::FailedPreconditionError(absl::StrCat("`from` of flow ", flow_.name, " was \"", state().from(),
+                                                        "\" and cannot change; give the flow a new name"));
     }
-    state().set_routes(routes_.count());
+    if (!state().join().empty() && state().join() != join) {
+      return absl::FailedPreconditionError(absl::StrCat("flow ", flow_.name, " has a join with ", state().join(),
+                                                        ", which cannot change; give the flow a new name"));
+    }
+    state().set_from(flow_.from);
+    state().set_join(join);
     return absl::OkStatus();
   }
 
-  absl::Status FollowGrey(bool is_new) {
-    const stream::Spec spec = topology::GreyStream(fanout_, flow_.grey);
-    RETURN_IF_ERROR(task_->log().Ensure({&spec, 1}));
-    const stream::Partition partition{.stream = spec.name, .index = partition_};
-    ASSIGN_OR_RETURN(const stage::InputOptions options, is_new ? WhereNewFlowBegins(partition) : WhereEditBegins());
-    // Should an edit take `grey` away, no own stream is then new to the flow, to be read from its start.
-    state().set_routes(fanout_.own_streams);
-    return task_->Follow(partition, options);
-  }
-
-  absl::Status KeepUpWithFanout(const v1::Block& block) {
-    if (std::cmp_not_equal(block.pools(), fanout_.pools)) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("fanout.pools is ", fanout_.pools, " here, but fanout uses ", block.pools()));
+  absl::Status PrepareForReplay(const v1::Block& block) {
+    // A replay begins with a bare watermark, which must reach the later stages before its events do.
+    if (block.has_watermark() && block.frames().empty()) {
+      announcing_replay_ = true;
+      task_->MarkNow();
     }
-    return block.routes() > state().routes() ? FollowNewRoutes() : absl::OkStatus();
+    // Whoever replays may have mended a schema a moment ago.
+    return tools_.checker && !block.frames().empty() ? tools_.checker->CatchUp() : absl::OkStatus();
   }
 
-  // A name's pool stays needed after its promotion: older events, and a lagging fanout's, are there.
-  std::set<int> NeededLanes() const {
-    if (is_system()) return {topology::Routes::kSystemLane};
-    std::set<int> lanes;
-    if (flow_.selection.literal()) {
-      for (const std::string& name : flow_.selection.events) lanes.insert(routes_.LaneOfPool(name));
-    } else {
-      for (int lane = topology::Routes::kSystemLane + 1; lane < routes_.LaneOfRoute(0); ++lane) lanes.insert(lane);
+  bool IsRow(std::string_view source, std::string_view name) const {
+    return keying_ && flow_.join->table.Wants(source, name);
+  }
+
+  absl::Status TakeRows(const v1::Frame& frame) {
+    const auto has_rows = [this](const v1::Group& group) { return IsRow(group.source(), group.name()); };
+    if (std::ranges::none_of(frame.groups(), has_rows)) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
+    for (const block::Unpacked& item : items) {
+      // A dead letter gave its row when it first came.
+      if (item.entry.attempt == 0 && IsRow(item.entry.source, item.entry.name)) keying_->AddRow(item.entry);
     }
-    for (int number = 0; number < routes_.count(); ++number) {
-      if (flow_.selection.WantsName(routes_.names()[number])) lanes.insert(routes_.LaneOfRoute(number));
-    }
-    return lanes;
-  }
-
-  stream::Partition PartitionOf(int lane) const { return {.stream = routes_.StreamOf(lane), .index = partition_}; }
-
-  absl::StatusOr<stage::InputOptions> WhereNewFlowBegins(const stream::Partition& partition) {
-    stage::InputOptions options{.may_join_midway = true};
-    if (flow_.start.kind == config::Start::Kind::kLatest) {
-      ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(partition));
-      options.from = bounds.end;
-      options.joined_at = task_->clock().Now();
-    }
-    return options;
-  }
-
-  // A stream that an edit has made needed joins at the time that the flow has reached in its others.
-  stage::InputOptions WhereEditBegins() {
-    stage::InputOptions options{.may_join_midway = true, .joined_at = task_->clock().Now()};
-    if (task_->checkpoint().has_watermark()) options.received_from = FromMicros(task_->checkpoint().watermark());
-    return options;
-  }
-
-  absl::Status Follow(int lane, const stage::InputOptions& options) {
-    return followed_.insert(lane).second ? task_->Follow(PartitionOf(lane), options) : absl::OkStatus();
-  }
-
-  absl::Status FollowNewRoutes() {
-    RETURN_IF_ERROR(routes_.Load(task_->log()));
-    for (const int lane : NeededLanes()) RETURN_IF_ERROR(Follow(lane, {}));
-    state().set_routes(routes_.count());
     return absl::OkStatus();
+  }
+
+  bool Wants(const v1::Group& group) const {
+    // What a user's flow finds rejected is a replay on its way to the webhook.
+    return flow_.name == topology::kSystemFlow ||
+           (!group.rejected() && flow_.selection.Wants(group.source(), group.name()));
   }
 
   absl::Status Select(v1::Frame& frame, WallTime from) {
     std::uint64_t total = 0;
     std::uint64_t wanted = 0;
-    bool straddles_start = false;
+    bool must_unpack = !flow_.where.empty() || tools_.chain || keying_ || !staging_->CanSend(frame);
     for (v1::Group& group : *frame.mutable_groups()) {
       total += group.count();
-      const bool selected = is_system() || flow_.selection.Wants(group.source(), group.name());
+      const bool selected = Wants(group);
       if (selected && block::StartOfMinute(group.minute() + 1) > from) {
         wanted += group.count();
-        straddles_start |= block::StartOfMinute(group.minute()) < from;
+        must_unpack = must_unpack || block::StartOfMinute(group.minute()) < from ||
+                      (tools_.checker && tools_.checker->Checks(group.source(), group.name()));
         continue;
       }
       group.set_masked(true);
@@ -157,25 +155,44 @@ class Flow final : public stage::Stage {
                   block::TallyOf(group));
     }
     if (wanted == 0) return absl::OkStatus();
-    if (!flow_.where.empty() || straddles_start || wanted * kRepackBelowOneIn < total ||
-        std::cmp_less(frame.range_bits(), range_bits_)) {
-      return Repack(frame, from);
+    if (!must_unpack && wanted * kRepackBelowOneIn >= total) {
+      staging_->Send(std::move(frame));
+      return absl::OkStatus();
     }
-    SendToRange(std::move(frame));
+    ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
+    for (const block::Unpacked& item : items) Admit(item.entry, from);
+    return RunSteps();
+  }
+
+  absl::Status ProcessQueueBatch() {
+    std::string_view bytes = from_queue_;
+    for (event::Entry entry; event::TakeEntry(bytes, entry);) Admit(entry, start());
+    RETURN_IF_ERROR(RunSteps());
+    from_queue_.clear();
     return absl::OkStatus();
   }
 
-  absl::Status Repack(const v1::Frame& frame, WallTime from) {
-    ASSIGN_OR_RETURN(const auto entries, unpacker_.Unpack(frame));
-    for (const auto& [entry, encoded, group] : entries) {
-      const bool before_start = entry.received_at < from;
-      if (!before_start && MeetsCondition(entry)) {
-        packer_.Add(0, entry, encoded);
-      } else {
-        task_->Book(before_start ? Line::TERM_BEFORE_START : Line::TERM_DROPPED, entry.source,
-                    block::MinuteOf(entry.received_at), event::Tally::Of(entry.fingerprint));
+  void Admit(event::Entry entry, WallTime from) {
+    if (entry.origin == event::Origin::kReplayToJoin && keying_) {
+      keying_->AddEvent(entry);
+    } else if (entry.received_at < from) {
+      BookOne(*task_, Line::TERM_BEFORE_START, entry);
+    } else if (!MeetsCondition(entry)) {
+      BookOne(*task_, Line::TERM_DROPPED, entry);
+    } else {
+      if (tools_.checker && tools_.checker->Checks(entry.source, entry.name)) {
+        tools_.checker->Check(entry, checked_bodies_.emplace_back());
       }
+      entry.dead() ? staging_->Add(entry) : admitted_.push_back({.entry = entry});
     }
+  }
+
+  absl::Status RunSteps() {
+    RETURN_IF_ERROR(staging_->Run(tools_.chain.get(), admitted_, event::RejectedBy::kFlow, [this](const auto& entry) {
+      keying_ ? keying_->AddEvent(entry) : staging_->Add(entry);
+    }));
+    admitted_.clear();
+    checked_bodies_.clear();
     return absl::OkStatus();
   }
 
@@ -187,29 +204,31 @@ class Flow final : public stage::Stage {
     return where_.Matches(subject_);
   }
 
-  void SendToRange(v1::Frame frame) {
-    const auto output = static_cast<int>(frame.range() % flow_.partitions);
-    task_->Send(output, std::move(frame));
-  }
-
   const config::Fanout& fanout_;
   const config::Flow flow_;
-  const int partition_;
-  const int range_bits_;
+  Tools tools_;
+  Inputs inputs_;
   stage::Task* task_ = nullptr;
-  topology::Routes routes_;
-  std::set<int> followed_;
-  block::Unpacker unpacker_;
-  block::Packer packer_;
+  std::optional<Staging> staging_;
+  std::optional<Keying> keying_;
   condition::Condition where_;
+  bool announcing_replay_ = false;
+  bool foreign_logged_ = false;
+
+  // Reused from batch to batch.
+  block::Unpacker unpacker_;
+  record::Reader records_;
+  std::string from_queue_;
+  std::vector<steps::Item> admitted_;
+  std::deque<std::string> checked_bodies_;
   condition::Subject subject_;
   std::string record_;
 };
 
 }  // namespace
 
-std::unique_ptr<stage::Stage> MakeFlow(const config::Fanout& fanout, config::Flow flow, int partition) {
-  return std::make_unique<Flow>(fanout, std::move(flow), partition);
+std::unique_ptr<stage::Stage> MakeFlow(const config::Fanout& fanout, config::Flow flow, int partition, Tools tools) {
+  return std::make_unique<Flow>(fanout, std::move(flow), partition, std::move(tools));
 }
 
 }  // namespace oncelog::flow

@@ -1,11 +1,22 @@
 #pragma once
 
+#include <memory>
+
+#include "catalog/checker.h"
 #include "config/config.h"
 #include "stage/stage.h"
+#include "steps/chain.h"
 
 namespace oncelog::flow {
 
-// The stage that takes a flow's events from one partition of the streams it needs, and stages them by fingerprint.
-std::unique_ptr<stage::Stage> MakeFlow(const config::Fanout& fanout, config::Flow flow, int partition);
+// Either may be null.
+struct Tools {
+  std::unique_ptr<catalog::Checker> checker;
+  std::unique_ptr<steps::Chain> chain;  // The steps before the join.
+};
+
+// Selects one partition's events for `flow`, and takes them as far as its join or its filter. `fanout` must outlive it.
+std::unique_ptr<stage::Stage> MakeFlow(const config::Fanout& fanout, config::Flow flow, int partition,
+                                       Tools tools = {});
 
 }  // namespace oncelog::flow

@@ -1,22 +1,77 @@
 #include "flow/service.h"
 
 #include "flow/flow.h"
+#include "flow/joiner.h"
 #include "stage/per_flow_service.h"
 #include "topology/topology.h"
 
 namespace oncelog::flow {
+namespace {
+
+using Part = steps::Plan::Part;
+
+class FlowService final : public runtime::Service {
+ public:
+  explicit FlowService(const runtime::Context& context)
+      : context_(context), fanout_(context.config.fanout), checkers_(catalog::Checkers::Start(context)) {}
+
+  absl::Status Start() {
+    ASSIGN_OR_RETURN(flows_,
+                     stage::StartPerFlow(context_, [this](const auto& flow, const auto&) { return GroupsOf(flow); }));
+    return absl::OkStatus();
+  }
+
+  void Reload(const config::Config& config) override {
+    checkers_->Reload(config);
+    flows_->Reload(config);
+  }
+  absl::Status Fault() const override { return flows_->Fault(); }
+  void Drain(SteadyTime deadline) override { flows_->Drain(deadline); }
+
+ private:
+  using MakeStageFor = std::function<std::unique_ptr<stage::Stage>(int partition)>;
+
+  // Every stream that fanout writes has as many partitions as the system pool.
+  static stage::GroupSpec Group(std::string_view stage, const config::Flow& flow,
+                                std::string (*name_task)(std::string_view, int), const MakeStageFor& make_stage) {
+    const auto make_task = [name_task, make_stage, name = flow.name](int partition) -> stage::TaskSpec {
+      return {.name = name_task(name, partition), .make_stage = std::bind_front(make_stage, partition)};
+    };
+    return {.name = std::string(stage) + "." + flow.name, .stream = topology::kSystemPool, .make_task = make_task};
+  }
+
+  absl::StatusOr<std::vector<stage::GroupSpec>> GroupsOf(const config::Flow& flow) {
+    const absl::StatusOr<std::shared_ptr<steps::Plan>> loaded = steps::Plan::Load(flow);
+    RETURN_IF_ERROR(While("flow " + flow.name, loaded.status()));
+    const std::shared_ptr<steps::Plan>& plan = *loaded;
+    // What comes from another flow's queue was checked there.
+    const bool is_checked = flow.from.empty() && flow.name != topology::kSystemFlow;
+    std::vector groups = {Group("flow", flow, topology::FlowTask, [this, flow, plan, is_checked](int partition) {
+      return MakeFlow(
+          fanout_, flow, partition,
+          {.checker = is_checked ? checkers_->Make() : nullptr, .chain = plan->MakeChain(Part::kBeforeJoin)});
+    })};
+    if (flow.join) {
+      groups.push_back(Group("join", flow, topology::JoinTask, [this, flow, plan](int partition) {
+        const Path folder = Path(context_.config.data_dir) / "join" / flow.name / std::to_string(partition);
+        return MakeJoiner(fanout_, flow, partition, folder, plan->MakeChain(Part::kFromJoin));
+      }));
+    }
+    return groups;
+  }
+
+  const runtime::Context& context_;
+  const config::Fanout& fanout_;
+  std::unique_ptr<catalog::Checkers> checkers_;
+  std::unique_ptr<runtime::Service> flows_;
+};
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
-  const config::Fanout& fanout = context.config.fanout;
-  return stage::StartPerFlow(context, [&fanout](const config::Flow& flow, const auto& /*flows*/) {
-    const auto make_task = [&fanout, flow](int partition) -> stage::TaskSpec {
-      return {.name = topology::FlowTask(flow.name, partition),
-              .make_stage = [&fanout, flow, partition] { return MakeFlow(fanout, flow, partition); }};
-    };
-    // Every stream that a flow may read has as many partitions as this one.
-    return std::vector<stage::GroupSpec>{
-        {.name = "flow." + flow.name, .stream = topology::kSystemPool, .make_task = make_task}};
-  });
+  auto service = std::make_unique<FlowService>(context);
+  RETURN_IF_ERROR(service->Start());
+  return service;
 }
 
 }  // namespace oncelog::flow

@@ -1,0 +1,1 @@
+oncelog_library(oncelog_archive oncelog_record oncelog_stage oncelog_tracking)

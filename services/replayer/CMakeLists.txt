@@ -1,0 +1,2 @@
+oncelog_proto(replay GRPC)
+oncelog_library(oncelog_replay oncelog_replay_proto oncelog_rpc)
