@@ -4,14 +4,12 @@
 #include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "cli/admin_client.h"
 #include "cli/output.h"
-#include "cli/poster.h"
 #include "cli/trial.h"
-#include "config/address.h"
 #include "config/values.h"
 #include "event/entry.h"
+#include "post/access.h"
 #include "topology/topology.h"
 
 namespace oncelog::cli {
@@ -22,28 +20,19 @@ constexpr std::size_t kBatchBytesMax = 100 * kKiB;
 constexpr std::size_t kEventBytesMax = 512;  // No event of a trial is longer.
 constexpr int kHops = 4;                     // Relay, fanout, flow and filter.
 
-absl::StatusOr<Poster::Options> Destination(const config::Config& config, const VerifyOptions& options) {
+absl::StatusOr<post::Poster::Options> Destination(const config::Config& config, const VerifyOptions& options) {
   const auto source = std::ranges::find_if(config.sources, [](const auto& each) { return !each.write_keys.empty(); });
   if (source == config.sources.end()) return absl::FailedPreconditionError("verify needs a source with a write key");
-  Poster::Options to = {.url = std::string(absl::StripSuffix(options.url, "/")),
-                        .write_key = absl::StrCat(event::kVerifyKeyPrefix, source->write_keys.front()),
-                        .ca_file = options.ca_file,
-                        .direct = options.url.empty(),
-                        .timeout = options.timeout};
-  if (to.direct) {
-    const bool plain = !config.access.http.empty();
-    const auto address = config::Address::Parse(plain ? config.access.http : config.access.https);
-    if (!address.ok()) return absl::FailedPreconditionError("access has no HTTP or HTTPS listener here; give --url");
-    to.url = absl::StrCat(plain ? "http://" : "https://", address->Dialable());
-    if (to.ca_file.empty()) to.ca_file = config.access.tls.certificate;
-  }
-  to.url += "/v1/batch";
+  ASSIGN_OR_RETURN(post::Poster::Options to, post::ToAccess(config, options.url, options.ca_file));
+  to.write_key = absl::StrCat(event::kVerifyKeyPrefix, source->write_keys.front());
+  to.user_agent = "oncelog-verify/" ONCELOG_VERSION;
+  to.timeout = options.timeout;
   return to;
 }
 
 // Sends the events 0, `step`, 2 * `step` and so on.
 absl::Status SendEvery(std::size_t step, const Trial& trial, std::size_t events, std::size_t batch_bytes,
-                       Poster& poster) {
+                       post::Poster& poster) {
   for (std::size_t number = 0; number < events;) {
     std::string body = R"({"batch":[)";
     do {
@@ -72,8 +61,8 @@ absl::Status Collect(const AdminClient& client, v1::TailRequest& request, const 
 }  // namespace
 
 absl::Status Verify(const config::Config& config, const VerifyOptions& options) {
-  ASSIGN_OR_RETURN(Poster::Options destination, Destination(config, options));
-  Poster poster(std::move(destination));
+  ASSIGN_OR_RETURN(post::Poster::Options destination, Destination(config, options));
+  post::Poster poster(std::move(destination));
   ASSIGN_OR_RETURN(const auto client, AdminClient::Connect(config, Use::kFollow));
 
   // The queue's end is fixed before the first event is sent.

@@ -1,1 +1,1 @@
-oncelog_library(oncelog_config)
+oncelog_library(oncelog_config oncelog_post)

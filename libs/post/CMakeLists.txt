@@ -1,0 +1,1 @@
+oncelog_library(oncelog_config CURL::libcurl)
