@@ -1,0 +1,88 @@
+// CSV as people and spreadsheets save it. The rules: docs/import.md.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "csv/lines.h"
+
+namespace oncelog::csv {
+
+// Whether two column names are the same but for letter case, spaces, `_` and `-`.
+bool SameName(std::string_view one, std::string_view other);
+
+struct Header {
+  std::vector<std::string> names;  // As written, trimmed. A column without one is `column_<n>`, from 1.
+  char separator = ',';
+  std::uint64_t line = 0;
+
+  // By SameName; an exact match comes first.
+  std::optional<std::size_t> Find(std::string_view name) const;
+};
+
+struct Row {
+  std::vector<std::string>
+      cells;               // Unless there is a problem: valid UTF-8, one for each column, trimmed if not quoted.
+  std::string text;        // As written.
+  std::uint64_t line = 0;  // Where it begins.
+  bool ended = true;       // False for a last row that has no line ending.
+  std::string problem;     // A phrase such as "it has 3 cells, and the header has 4". Empty: none.
+};
+
+// Reads rows as their lines arrive. Skips title rows, empty rows and repeats of the header. A broken row harms no
+// other.
+class Reader {
+ public:
+  // The header is the first row that has one of the names in `expected`, when cut at commas, semicolons, tabs or bars.
+  // With none expected, it is the first with two cells that are not empty.
+  explicit Reader(std::vector<std::string> expected) : expected_(std::move(expected)) {}
+
+  // Null if `lines` has no more for now. Valid until the next call.
+  //   InvalidArgument: there is no header, or it has a name twice.
+  absl::StatusOr<const Row*> Next(Lines& lines);
+  // Without names until it has been found.
+  const Header& header() const { return header_; }
+
+ private:
+  struct HeldLine {
+    std::string text;
+    Line line;  // Its text is not valid.
+  };
+
+  absl::Status FindHeader(Lines& lines);
+  bool IsHeader(std::span<const std::string> cells) const;
+  absl::Status NameColumns(std::vector<std::string> cells);
+  absl::Status NoHeader() const;
+  bool Hold(Lines& lines);
+  bool ReadRow(Lines& lines);
+  std::optional<std::size_t> CountQuotedLines(Lines& lines);
+  bool Join(std::size_t count);
+  void Release(std::size_t count);
+  std::string Fit();
+
+  std::vector<std::string> expected_;
+  Header header_;
+  std::vector<std::string> header_cells_;
+  std::size_t needed_cells_ = 0;  // Up to the last column that has a name.
+  std::string first_line_;
+  std::deque<HeldLine> held_;
+  std::size_t inside_quotes_ = 0;  // So many held lines after the first would not end a row that is within quotes.
+  std::size_t held_bytes_ = 0;
+  Row row_;
+};
+
+struct Table {
+  Header header;
+  std::vector<Row> rows;  // None has a problem, or its text.
+};
+
+// Reads a whole file's `bytes`. `expected` is as for Reader.
+//   InvalidArgument: the message names the line and the cause, but not the file.
+absl::StatusOr<Table> ReadTable(std::string_view bytes, std::vector<std::string> expected);
+
+}  // namespace oncelog::csv
