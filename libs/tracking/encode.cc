@@ -41,8 +41,9 @@ class Encoder {
       return AppendDead(out, facts, {"too_large", detail});
     }
     entry.fingerprint = identities_.OfEvent(facts);
-    entry.timestamp = Timestamp(facts);
-    if (writer_.ContextValue(facts, Key::kHistorical) == "true") entry.origin = event::Origin::kHistory;
+    const bool is_history = writer_.ContextValue(facts, Key::kHistorical) == "true";
+    entry.timestamp = Timestamp(facts, is_history);
+    if (is_history) entry.origin = event::Origin::kHistory;
     event::AppendEntry(out, entry);
     return {.fingerprint = entry.fingerprint};
   }
@@ -71,9 +72,9 @@ class Encoder {
     return ParseTime(upload_.Text(index.Value(Key::kSentAt)));
   }
 
-  WallTime Timestamp(const Facts& facts) const {
+  WallTime Timestamp(const Facts& facts, bool is_history) const {
     if (!facts.time) return arrival_.received_at;
-    if (facts.time_is_final) return facts.time->time;
+    if (facts.time_is_final || is_history) return facts.time->time;
     const std::optional<ClientTime> sent_at = batch_sent_at_ ? batch_sent_at_ : SentAt(facts.index);
     return sent_at ? CorrectTime(facts.time->time, sent_at->time, arrival_.received_at) : facts.time->time;
   }

@@ -1,7 +1,10 @@
 #include "tracking/facts.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "event/entry.h"
+#include "tracking/parser.h"
 
 namespace oncelog::tracking {
 namespace {
@@ -31,6 +34,26 @@ std::optional<Rejection> JudgeJson(const Message& message, const config::Limits&
                                              limits.event_bytes, ".")};
 }
 
+// The text of the last member called `name`; empty unless that is a string.
+std::string TextOf(const Facts& facts, std::string_view name) {
+  const auto found = std::ranges::find_last(facts.members, name, &Member::name);
+  if (found.empty() || !found.front().value().starts_with('"')) return {};
+  const std::string_view quoted = found.front().value();
+  std::pmr::monotonic_buffer_resource arena;
+  return std::string(Unescape(quoted.substr(1, quoted.size() - 2), arena));
+}
+
+// A reason becomes a metric's label, so the client chooses only among those that access has itself.
+Rejection AsReported(const Facts& facts) {
+  static constexpr auto kReasons =
+      std::to_array<std::string_view>({"not_an_object", "invalid_json", "too_deep", "too_large", "unknown_type",
+                                       "missing_name", "missing_user", "field_too_long"});
+  const auto* reason = std::ranges::find(kReasons, TextOf(facts, "reason"));
+  const std::string detail = TextOf(facts, "detail");
+  return {reason == kReasons.end() ? kUnreadable : *reason,
+          detail.empty() ? "The sender could not read this input." : detail};
+}
+
 Rejection TooLong(std::string_view what) {
   return {"field_too_long", absl::StrCat(what, " is longer than ", event::kFieldBytesMax, " bytes.")};
 }
@@ -52,6 +75,7 @@ Facts::Facts(const Upload& upload, const Message& event, std::string_view route_
 
 std::optional<Rejection> Judge(const Facts& facts, const config::Limits& limits) {
   if (std::optional<Rejection> rejection = JudgeJson(facts.message, limits)) return rejection;
+  if (facts.type == kUnreadable) return AsReported(facts);
   if (facts.name.empty() && facts.type != "track") {
     return Rejection{"unknown_type", "type must be track, page, screen, identify, group or alias."};
   }

@@ -11,6 +11,9 @@
 
 namespace oncelog::tracking {
 
+// The type with which a client reports input that it could not make an event of, and that dead letter's usual reason.
+constexpr std::string_view kUnreadable = "unreadable";
+
 // Texts are unescaped, and empty where the event has none.
 struct Facts {
   // `route_type` is the type of an event that names none.

@@ -33,7 +33,9 @@ event::Fingerprint Identities::OfEvent(const Facts& facts) {
 
 // By content even with an id: what is wrong with it may be the very user or name that would tell it from another.
 event::Fingerprint Identities::OfDeadLetter(const Facts& facts) {
-  return facts.message_id.empty() ? WithoutId("dead", facts) : OfContent("dead", facts);
+  if (facts.message_id.empty()) return WithoutId("dead", facts);
+  // A report's content may differ for the same input, as when its file has been renamed.
+  return facts.type == kUnreadable ? Hash({kUnreadable, source_, facts.message_id}) : OfContent("dead", facts);
 }
 
 event::Fingerprint Identities::WithoutId(std::string_view rule, const Facts& facts) {

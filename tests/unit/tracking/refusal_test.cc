@@ -44,6 +44,21 @@ TEST_CASE("a dead letter holds the event as it came, without the write key") {
   CHECK(stored["/event"] == R"({"a":[1],"b":"tru","source":"s"})");
 }
 
+TEST_CASE("a report of unreadable input is a dead letter that only its id identifies") {
+  const auto report = [](std::string_view more) {
+    return Access().One(absl::StrCat(R"({"type":"unreadable")", more, "}"));
+  };
+  const Stored stored = report(R"(,"messageId":"m","detail":"No \"status\".","line":7,"userId":"u","event":"e")");
+  CHECK(stored.reason == "unreadable");
+  CHECK(stored["/detail"] == R"("No \"status\".")");
+  CHECK(stored["/event/line"] == "7");
+  CHECK(stored.fingerprint == report(R"(,"messageId":"m","file":"renamed")").fingerprint);
+  CHECK(stored.fingerprint != report(R"(,"messageId":"n")").fingerprint);
+  CHECK(report("").fingerprint != report("").fingerprint);
+  CHECK(report(R"(,"reason":"missing_user")").reason == "missing_user");
+  CHECK(report(R"(,"reason":"too_late","detail":7)").reason == "unreadable");
+}
+
 TEST_CASE("a dead letter too big for a record is cut") {
   const Stored stored = Access().One(Track(R"(,"p":)" + Text(5 * kMiB)));
   CHECK(stored.reason == "too_large");

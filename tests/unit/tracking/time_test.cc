@@ -64,6 +64,12 @@ TEST_CASE("the batch's sentAt counts, else the event's own") {
   CHECK(TimestampOf(members, Stamp("sentAt", kNow + 2h)) == Quoted(kNow - 1h));
 }
 
+TEST_CASE("an event that is marked as history keeps its time whatever its sentAt") {
+  const std::string old = Track(R"(,"timestamp":"2020-01-01T00:00:00Z","sentAt":"2020-01-01T00:00:01Z")");
+  CHECK(Access().One(old)["/timestamp"] == R"("2027-01-01T11:59:59.000Z")");
+  CHECK(Access().One(old, R"(,"context":{"historical":true})")["/timestamp"] == R"("2020-01-01T00:00:00.000Z")");
+}
+
 TEST_CASE("history, and a timestamp beside an originalTimestamp, are never moved") {
   const std::string wrong_clock = Stamp("sentAt", kNow + 1h);
   CHECK(TimestampOf(Stamp("timestamp", kNow - days(900))) == Quoted(kNow - days(900)));
