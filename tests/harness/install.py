@@ -115,6 +115,11 @@ class Install:
     def status(self) -> Any:
         return orjson.loads(self.run("admin", "status", "--json").stdout)
 
+    def balance(self, flow: str) -> dict[str, int]:
+        """The terms that are not zero in a flow's audit, which must find no mismatch."""
+        [found] = (one for one in orjson.loads(self.run("audit", "--json").stdout)["flows"] if one["flow"] == flow)
+        return {term: int(count) for term, count in found.items() if term != "flow" and int(count)}
+
     def watermarks(self) -> dict[str, datetime]:
         """By task: it has handled every event received before this time."""
         tasks = self.status()["tasks"]
