@@ -21,7 +21,7 @@ const config::Flow* FindFlow(const config::Config& config, std::string_view name
 }
 
 std::string Forgotten(const config::Flow& flow) {
-  return absl::StrCat("older than the dedup window of flow ", flow.name, ", whose queue may have had them");
+  return absl::StrCat("too old for the filter of flow ", flow.name, " to tell whether its queue has had them");
 }
 
 class LetterReplay {
@@ -32,7 +32,9 @@ class LetterReplay {
     const absl::StatusOr<Plan> plan = PlanFor(letter);
     if (!plan.ok()) return session_.Refused(std::string(plan.status().message()));
     for (const config::Flow* flow : plan->flows) {
-      ASSIGN_OR_RETURN(const bool is_safe, session_.Remembers(*flow, letter.received_at));
+      // For a letter of its own flow, the filter has ruled out the earlier copies already.
+      const Duration ruled_out = letter.stage == RejectedBy::kAccess ? 0s : flow->dedup_window;
+      ASSIGN_OR_RETURN(const bool is_safe, session_.Remembers(*flow, letter.received_at + ruled_out));
       // What goes to a webhook passes no filter and enters no queue.
       if (!is_safe && !plan->entry.dead()) return session_.Refused(Forgotten(*flow));
     }

@@ -25,6 +25,12 @@ event::Fingerprint KeyOf(const event::Entry& entry) {
   return {.high = entry.fingerprint.high, .low = StableHash(BytesOf(entry.fingerprint), stage)};
 }
 
+// Remembered for an event that failed in the flow and that the queue had not had. As long as this is remembered, so is
+// any copy that was delivered since, and a replay is safe however old it is.
+event::Fingerprint VoucherFor(event::Fingerprint fingerprint) {
+  return {.high = fingerprint.high, .low = StableHash(BytesOf(fingerprint))};
+}
+
 struct FilterMeters {
   FilterMeters(const std::string& flow, int partition)
       : labels{{"flow", flow}, {"task", topology::FilterTask(flow, partition)}},
@@ -126,13 +132,14 @@ class Filter final : public stage::Stage {
     keys_.clear();
     for (const block::Unpacked& item : items) {
       event::Entry& entry = entries_.emplace_back(item.entry);
-      if (entry.received_at < too_late_before && !entry.dead()) {
-        ASSIGN_OR_RETURN(const bool seen, memory_.Contains(entry.fingerprint));
-        if (!seen) entry.rejected_by = event::RejectedBy::kFilter;
-      }
+      const bool is_late = entry.received_at < too_late_before;
+      if (is_late || entry.dead()) [[unlikely]]
+        RETURN_IF_ERROR(Examine(entry, is_late));
       keys_.push_back(KeyOf(entry));
       newest = std::max(newest, entry.received_at);
     }
+    keys_.insert(keys_.end(), vouchers_.begin(), vouchers_.end());
+    vouchers_.clear();
     RETURN_IF_ERROR(memory_.Admit(keys_, newest, fresh_));
 
     outcomes_.assign(frame.groups_size(), {});
@@ -145,6 +152,19 @@ class Filter final : public stage::Stage {
         task_->Book(term, group.source(), group.minute(), outcomes_[number][term]);
       }
       ++number;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Examine(event::Entry& entry, bool is_late) {
+    if (entry.rejected_by == event::RejectedBy::kAccess) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const bool seen, memory_.Contains(entry.fingerprint));
+    if (seen) return absl::OkStatus();
+    if (!entry.dead()) {
+      ASSIGN_OR_RETURN(const bool vouched, memory_.Contains(VoucherFor(entry.fingerprint)));
+      if (!vouched) entry.rejected_by = event::RejectedBy::kFilter;
+    } else if (!is_late) {
+      vouchers_.push_back(VoucherFor(entry.fingerprint));
     }
     return absl::OkStatus();
   }
@@ -191,6 +211,7 @@ class Filter final : public stage::Stage {
   block::Unpacker unpacker_;
   std::vector<event::Entry> entries_;
   std::vector<event::Fingerprint> keys_;
+  std::vector<event::Fingerprint> vouchers_;
   std::vector<bool> fresh_;
   std::vector<Outcomes> outcomes_;
   std::string record_;

@@ -1,1 +1,1 @@
-oncelog_library(oncelog_catalog oncelog_join oncelog_record oncelog_state oncelog_steps)
+oncelog_library(oncelog_catalog oncelog_join oncelog_post oncelog_record oncelog_state oncelog_steps)

@@ -2,6 +2,7 @@
 
 #include "flow/flow.h"
 #include "flow/joiner.h"
+#include "flow/webhook.h"
 #include "stage/per_flow_service.h"
 #include "topology/topology.h"
 
@@ -56,6 +57,10 @@ class FlowService final : public runtime::Service {
         const Path folder = Path(context_.config.data_dir) / "join" / flow.name / std::to_string(partition);
         return MakeJoiner(fanout_, flow, partition, folder, plan->MakeChain(Part::kFromJoin));
       }));
+    }
+    if (flow.webhook) {
+      groups.push_back(Group("webhook", flow, topology::WebhookTask,
+                             [this, flow](int partition) { return MakeWebhook(flow, partition, fanout_.partitions); }));
     }
     return groups;
   }

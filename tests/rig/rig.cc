@@ -34,6 +34,14 @@ std::string Encode(const std::vector<TestEvent>& events, WallTime received_at) {
   return entries;
 }
 
+class FailingChain final : public steps::Chain {
+  absl::Status Run(std::span<steps::Item> items) override {
+    for (steps::Item& item : items)
+      item = {.entry = item.entry, .fate = steps::Item::Fate::kFailed, .reason = "failed"};
+    return absl::OkStatus();
+  }
+};
+
 }  // namespace
 
 std::vector<TestEvent> NumberedEvents(std::string_view prefix, int count, const std::string& name) {
@@ -87,8 +95,10 @@ void Rig::Configure(config::Config config) {
     SetTask(topology::FanoutTask(index),
             [this, index](FileSystem&) { return fanout::MakeFanout(config_.fanout, index); });
     for (const config::Flow& flow : flows) {
-      SetTask(topology::FlowTask(flow.name, index),
-              [this, flow, index](FileSystem&) { return flow::MakeFlow(config_.fanout, flow, index); });
+      SetTask(topology::FlowTask(flow.name, index), [this, flow, index](FileSystem&) {
+        return flow::MakeFlow(config_.fanout, flow, index,
+                              {.chain = steps_fail ? std::make_unique<FailingChain>() : nullptr});
+      });
     }
   }
   for (const config::Flow& flow : flows) {
@@ -118,6 +128,14 @@ void Rig::SendAsync(const std::vector<TestEvent>& events, int node, front::Intak
 absl::Status Rig::Send(const std::vector<TestEvent>& events, int node) {
   absl::Status answer;
   SendAsync(events, node, [&](absl::Status status) { answer = std::move(status); });
+  return answer;
+}
+
+absl::Status Rig::SendStamped(const std::vector<TestEvent>& events, WallTime received_at) {
+  absl::Status answer;
+  nodes_[0]->intake->Accept([&](WallTime) { return Encode(events, received_at); },
+                            [&](absl::Status status) { answer = std::move(status); });
+  nodes_[0]->intake->AwaitIdle();
   return answer;
 }
 

@@ -61,6 +61,8 @@ class Rig {
   void Configure(config::Config config);
   // The answer that the client gets.
   absl::Status Send(const std::vector<TestEvent>& events, int node = 0);
+  // As if they had been received at that time, as a replay has it.
+  absl::Status SendStamped(const std::vector<TestEvent>& events, WallTime received_at);
   void SendAsync(const std::vector<TestEvent>& events, int node, front::Intake::Done done);
   void CutPower(int index);
 
@@ -81,6 +83,8 @@ class Rig {
   ManualClock& clock() { return clock_; }
   Node& node(int index) { return *nodes_[index]; }
   std::map<std::string, Task>& tasks() { return tasks_; }
+
+  bool steps_fail = false;  // On every event, in the flow tasks that start from now on.
 
  private:
   void OpenNode(Node& node);

@@ -122,6 +122,30 @@ TEST_CASE("what a retired node ships after the window is a dead letter, never a 
   CHECK(rig.Records("dead").at(0).contains(R"("reason":"too_late")"));
 }
 
+TEST_CASE("an event that failed in its flow can be replayed for a whole window, and no longer") {
+  config::Config config = SmallConfig();
+  config.flows[0].partitions = 1;
+  Rig rig(config);
+  Deliver(rig, {{.id = "forgotten"}});
+  LetDaysPass(rig, 20);
+  const WallTime failed_at = rig.clock().Now();
+  const auto send_to_flow = [&](const std::string& id) {
+    Must(rig.SendStamped({{.id = id}}, failed_at));
+    rig.Settle();
+  };
+  rig.steps_fail = true;
+  rig.Configure(config);
+  for (const char* id : {"soon", "late"}) send_to_flow(id);
+  rig.steps_fail = false;
+  rig.Configure(config);
+  LetDaysPass(rig, 20);
+  for (const char* id : {"soon", "unknown"}) send_to_flow(id);
+  LetDaysPass(rig, 20);
+  send_to_flow("late");
+  CHECK(rig.Queue("all") == Counts{{"forgotten", 1}, {"soon", 1}});
+  CHECK(rig.Queue("dead") == Counts{{"soon", 1}, {"late", 2}, {"unknown", 1}});
+}
+
 TEST_CASE("a backlog older than the window is still deduplicated") {
   Rig rig(SmallConfig());
   Deliver(rig, {{.id = "a"}});
