@@ -1,0 +1,1 @@
+oncelog_assets(browser_sdk BrowserSdk .)
