@@ -1,1 +1,1 @@
-oncelog_library(oncelog_stage)
+oncelog_library(oncelog_stage oncelog_archive)

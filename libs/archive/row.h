@@ -1,0 +1,83 @@
+// The table's columns, and one event as a row of them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory_resource>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/clock.h"
+
+namespace oncelog::archive {
+
+struct Column {
+  enum class Kind : std::uint8_t {
+    kText,
+    kLabel,  // Text with few distinct values.
+    kJson,
+    kTime,
+  };
+  std::string_view name;  // That of the queue record's member, but for `extra`.
+  Kind kind;
+};
+
+constexpr auto kColumns = std::to_array<Column>({
+    {"fingerprint", Column::Kind::kText},
+    {"source", Column::Kind::kLabel},
+    {"receivedAt", Column::Kind::kTime},
+    {"timestamp", Column::Kind::kTime},
+    {"type", Column::Kind::kLabel},
+    {"event", Column::Kind::kLabel},
+    {"name", Column::Kind::kLabel},
+    {"messageId", Column::Kind::kText},
+    {"userId", Column::Kind::kText},
+    {"anonymousId", Column::Kind::kText},
+    {"properties", Column::Kind::kJson},
+    {"traits", Column::Kind::kJson},
+    {"context", Column::Kind::kJson},
+    {"sentAt", Column::Kind::kTime},
+    {"originalTimestamp", Column::Kind::kTime},
+    {"extra", Column::Kind::kJson},
+});
+constexpr std::size_t kFingerprint = 0;
+constexpr std::size_t kTimestamp = 3;
+constexpr std::size_t kStamps = 4;  // The columns up to here are what oncelog adds to an event.
+// An object of the members that have no column, or that their column cannot give back as they were sent.
+constexpr std::size_t kExtra = kColumns.size() - 1;
+
+// A cell without data is null. That of a time holds a WallTime's bytes.
+using Row = std::array<std::string_view, kColumns.size()>;
+
+inline bool IsNull(std::string_view cell) { return cell.data() == nullptr; }
+
+inline WallTime TimeIn(std::string_view cell) {
+  std::int64_t micros = 0;
+  return TakeFixed(cell, micros) ? FromMicros(micros) : WallTime();
+}
+
+// Owns the bytes of rows.
+class Cells {
+ public:
+  // A copy, with room for `spare` bytes after it.
+  std::string_view Keep(std::string_view bytes, std::size_t spare = 0) {
+    auto* copy = static_cast<char*>(memory_.allocate(bytes.size() + spare, 1));
+    bytes_ += bytes.copy(copy, bytes.size()) + spare;
+    return {copy, bytes.size()};
+  }
+  std::string_view Keep(WallTime time) { return Keep(BytesOf(ToMicros(time))); }
+
+  // With that many rows, the memory in use.
+  std::size_t BytesWith(std::size_t rows) const { return bytes_ + (rows * sizeof(Row)); }
+
+  void Clear() {
+    memory_.release();
+    bytes_ = 0;
+  }
+
+ private:
+  std::pmr::monotonic_buffer_resource memory_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace oncelog::archive
