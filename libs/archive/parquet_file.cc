@@ -140,7 +140,8 @@ ParquetBuilder::~ParquetBuilder() = default;
 
 absl::Status ParquetBuilder::AddRowGroup(std::span<const Row> rows) {
   return Catching(absl::StatusCode::kInternal, [&] {
-    if (!output_->writer) output_->writer = parquet::ParquetFileWriter::Open(output_->bytes, TableSchema(), WriterSettings());
+    if (!output_->writer)
+      output_->writer = parquet::ParquetFileWriter::Open(output_->bytes, TableSchema(), WriterSettings());
     parquet::RowGroupWriter& group = *output_->writer->AppendRowGroup();
     for (std::size_t column = 0; column < kColumns.size(); ++column) {
       const bool is_time = kColumns[column].kind == Column::Kind::kTime;

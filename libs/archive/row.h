@@ -59,10 +59,9 @@ inline WallTime TimeIn(std::string_view cell) {
 // Owns the bytes of rows.
 class Cells {
  public:
-  // A copy, with room for `spare` bytes after it.
-  std::string_view Keep(std::string_view bytes, std::size_t spare = 0) {
-    auto* copy = static_cast<char*>(memory_.allocate(bytes.size() + spare, 1));
-    bytes_ += bytes.copy(copy, bytes.size()) + spare;
+  std::string_view Keep(std::string_view bytes) {
+    auto* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
+    bytes_ += bytes.copy(copy, bytes.size());
     return {copy, bytes.size()};
   }
   std::string_view Keep(WallTime time) { return Keep(BytesOf(ToMicros(time))); }

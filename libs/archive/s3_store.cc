@@ -97,9 +97,8 @@ class S3Store final : public Store {
       return other.base_name() != own.base_name() && other.mtime() + kLease > own.mtime();
     };
     if (std::ranges::none_of(all, is_rival)) return absl::OkStatus();
-    return absl::FailedPreconditionError(absl::StrCat("another process is writing to ", location_,
-                                                      ", or was killed there in the last ", kLease.count(),
-                                                      " minutes"));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "another process is writing to ", location_, ", or was killed there in the last ", kLease.count(), " minutes"));
   }
 
  private:

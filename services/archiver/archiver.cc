@@ -134,7 +134,8 @@ class Archiver final : public stage::Stage {
     if (state_.has_unpublished()) report_due_ = {};
     RETURN_IF_ERROR(Publish());
     const v1::Checkpoint& checkpoint = task_->checkpoint();
-    const auto watermark = checkpoint.has_watermark() ? std::optional(FromMicros(checkpoint.watermark())) : std::nullopt;
+    const auto watermark =
+        checkpoint.has_watermark() ? std::optional(FromMicros(checkpoint.watermark())) : std::nullopt;
     const bool went_back = watermark < std::exchange(complete_to_, watermark);
     return went_back || task_->clock().Steady() >= report_due_ ? Report() : absl::OkStatus();
   }

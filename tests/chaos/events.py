@@ -17,7 +17,6 @@ FLOWS: list[dict[str, Any]] = [
 SELECTED = {"all": [True] * BATCH, "orders": [name.startswith(b"Order ") for name in _NAMES]}
 
 _OWN_MEMBERS = b'{"messageId":"%010d","event":"%s","userId":"u%d","properties":{"token":"%x"},"type":"track",'
-_TIME = b'"2026-12-01T11:00:00.%03dZ"'
 _NUMBER = slice(len(b'{"messageId":"'), len(b'{"messageId":"') + 10)
 _STAMPS = re.compile(
     rb'"originalTimestamp":("[^"]+"),"fingerprint":"[0-9a-f]{32}","source":"shop","receivedAt":"[^"]+","timestamp":\1}\n'
@@ -36,8 +35,13 @@ def _own_members(number: int) -> bytes:
     return _OWN_MEMBERS % (number, _NAMES[number % BATCH], number % 9973, number * 2654435761 & 0xFFFFFFFF)
 
 
+def _time(number: int) -> bytes:
+    """In one of three hours, so that each flush of the archive has several files."""
+    return b'"2026-12-01T%02d:00:00.%03dZ"' % (11 + number % 3, number % 1000)
+
+
 def event(number: int) -> bytes:
-    return _own_members(number) + b'"timestamp":' + _TIME % (number % 1000) + b"}"
+    return _own_members(number) + b'"timestamp":' + _time(number) + b"}"
 
 
 def body_of(batch: int) -> bytes:
@@ -53,4 +57,4 @@ def is_unchanged(line: bytes, number: int) -> bool:
     """Whether a queue's line is that event, byte for byte, with only what oncelog says that it adds."""
     members = _own_members(number)
     stamps = _STAMPS.fullmatch(line, len(members))
-    return stamps is not None and line.startswith(members) and stamps[1] == _TIME % (number % 1000)
+    return stamps is not None and line.startswith(members) and stamps[1] == _time(number)

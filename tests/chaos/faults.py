@@ -11,9 +11,8 @@ from pathlib import Path
 from chaos.brokers import TRANSACTION_LOG
 from chaos.install import name_of
 from chaos.proxy import Link
-from chaos.rig import TASKS, Rig
+from chaos.rig import SERVICES, TASKS, Rig
 from chaos.wire import Api, Request, end_txn_error
-from harness.install import SERVICES
 from harness.node import Node
 from harness.process import Process
 
@@ -97,9 +96,9 @@ def kill(service: str, blow: Blow) -> str:
     return f"{name_of(node)} {_moment(request)}"
 
 
-def zombie(blow: Blow) -> str:
+def zombie(services: list[str], blow: Blow) -> str:
     rig = blow.rig
-    node, request = blow.signal_in_transaction(rig.rng.choice(list(TASKS)), signal.SIGSTOP)
+    node, request = blow.signal_in_transaction(rig.rng.choice(services), signal.SIGSTOP)
     blow.await_delivery()
     _, heir = rig.proxy.last_commit[request.task]
     was_stopped = "T (stopped)" in Path(f"/proc/{node.child.pid}/status").read_text()
@@ -236,7 +235,8 @@ def fill_access_disk(blow: Blow) -> str:
 
 KINDS: dict[str, Callable[[Blow], str]] = {
     **{f"kill_{service}": partial(kill, service) for service in SERVICES},
-    "zombie": zombie,
+    "zombie": partial(zombie, ["fanout", "flow", "filter"]),
+    "zombie_archive": partial(zombie, ["archive"]),
     "broker_loss": partial(lose_broker, coordinator=False),
     "coordinator_loss": partial(lose_broker, coordinator=True),
     "cut_connections": cut_connections,

@@ -24,6 +24,7 @@ class Report:
     faults: list[Outcome] = field(default_factory=list)
     events: dict[str, int] = field(default_factory=dict)
     queues: dict[str, Verdict] = field(default_factory=dict)
+    archive: Verdict = field(default_factory=Verdict)
     audit: Any = None
     failures: list[str] = field(default_factory=list)
 
@@ -40,10 +41,9 @@ class Report:
         row = "{:<18} {count:>5} {median_seconds:>12.1f} s {worst_seconds:>11.1f} s {least_in_flight:>16,}"
         lines += [row.format(kind, **summary) for kind, summary in self.by_kind().items()]
         lines += ["", "events: " + ", ".join(f"{count:,} {what}" for what, count in self.events.items())]
-        queue = (
-            "queue {}: {records:,} records, {lost} lost, {doubled} doubled, {changed} changed, {unexpected} unexpected"
-        )
-        lines += [queue.format(flow, **asdict(verdict)) for flow, verdict in self.queues.items()]
+        found = "{}: {records:,} records, {lost} lost, {doubled} doubled, {changed} changed, {unexpected} unexpected"
+        lines += [found.format(f"queue {flow}", **asdict(verdict)) for flow, verdict in self.queues.items()]
+        lines += [found.format("archive", **asdict(self.archive))]
         lines += [f"audit: {self.audit['status']}"] if self.audit else []
         lines += [f"FAILED: {failure}" for failure in self.failures]
         lines += [f"{'failed' if self.failures else 'passed'} in {self.seconds} s with seed {self.seed}"]

@@ -15,20 +15,23 @@ from chaos.install import NamedInstall, name_of
 from chaos.load import Load
 from chaos.proxy import Proxy
 from chaos.small_disk import SmallDisk
-from harness.install import SERVICES
-from harness.node import Node
+from harness.archive import Archive
+from harness.node import Node, merged
 from harness.process import Process
 
+SERVICES = ("access", "fanout", "flow", "filter", "archive")
 _FANOUT_PARTITIONS = 3  # So that a third copy of a stage gets work.
 SETTINGS: dict[str, Any] = {
     "flows": FLOWS,
     "commit_interval": "500ms",
     "fanout": {"partitions": _FANOUT_PARTITIONS, "pools": 2, "own_streams": 2},
+    "archive": {"flow": "all", "flush": "2s"},
 }
 TASKS = {
     "fanout": [f"fanout.{index}" for index in range(_FANOUT_PARTITIONS)],
     "flow": [f"flow.{flow['name']}.{index}" for flow in FLOWS for index in range(_FANOUT_PARTITIONS)],
     "filter": [f"filter.{flow['name']}.{index}" for flow in FLOWS for index in range(flow["partitions"])],
+    "archive": [f"archive.all.{index}" for index in range(_FANOUT_PARTITIONS)],
 }
 CANARY_SECONDS = 1
 _PATIENCE_SECONDS = 120
@@ -42,7 +45,10 @@ class Rig:
         self.supervised: list[Process] = []
         self.crashes: list[str] = []
         self.brokers = Brokers(folder)
-        self.install = NamedInstall(folder, self.brokers.proxied, SETTINGS)
+        self.archive = Archive(folder / "archive")
+        settings = merged(SETTINGS, {"archive": {"uri": str(self.archive.folder)}})
+        self.install = NamedInstall(folder, self.brokers.proxied, settings)
+        self.install.add("archive")
         for service in SERVICES:
             self.install.add(service)
         self.small_disk = stack.enter_context(SmallDisk(self.install.access.data_dir)) if small_disk else None

@@ -15,6 +15,8 @@ from chaos.events import SELECTED, Answer
 from chaos.faults import KINDS, Blow, UnprovenError
 from chaos.report import Outcome, Report
 from chaos.rig import SETTINGS, Rig
+from chaos.table import lines_of
+from harness.archive import Watcher
 
 RESUME_LIMIT_SECONDS = 30
 _REBUILDS = ("filter_disk_wiped",)
@@ -41,14 +43,18 @@ def run(options: Options, folder: Path) -> Report:
     say(f"two copies of each service with commit_interval {SETTINGS['commit_interval']}; logs in {folder}")
     with ExitStack() as stack:
         rig = Rig(stack, folder, seed=options.seed, rate=options.rate, small_disk="access_disk_full" in options.plan)
+        watcher = Watcher(rig.archive, pause=1)
         try:
-            _inject_under_load(rig, options, report)
-            say("waiting for the last events and repeats")
-            rig.install.settle()
+            with watcher:
+                _inject_under_load(rig, options, report)
+                say("waiting for the last events and repeats")
+                rig.install.settle()
+                rig.archive.settle()
         except TimeoutError as error:
             report.failures.append(" ".join([str(error), *getattr(error, "__notes__", [])]))
         _count_events(rig, report)
         _check_queues(rig, report)
+        _check_archive(rig, watcher, report)
         _check_audit(rig, report)
         report.failures += rig.crashes
     report.seconds = round(time.monotonic() - began)
@@ -114,6 +120,15 @@ def _check_queues(rig: Rig, report: Report) -> None:
         if reader.returncode != 0:
             report.failures.append(f"kcat ended with status {reader.returncode}")
         report.failures += [f"queue {flow}: {problem}, such as {some}" for problem, some in verdict.examples.items()]
+
+
+def _check_archive(rig: Rig, watcher: Watcher, report: Report) -> None:
+    say("reading the archive with DuckDB")
+    report.archive = verdict = check(lines_of(rig.archive), rig.load.answers, SELECTED["all"])
+    problems = watcher.problems + [f"{problem}, such as {some}" for problem, some in verdict.examples.items()]
+    if verdict.records != report.queues["all"].records:
+        problems.append(f"{verdict.records} rows, and {report.queues['all'].records} records in its queue")
+    report.failures += [f"archive: {problem}" for problem in problems]
 
 
 def _check_audit(rig: Rig, report: Report) -> None:

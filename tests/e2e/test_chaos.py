@@ -1,6 +1,7 @@
 """A short `make chaos`, and proof that its checker can fail."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -11,8 +12,12 @@ from chaos.checker import check
 from chaos.events import BATCH, SELECTED, Answer, event
 from chaos.faults import KINDS
 from chaos.plan import make_plan
+from chaos.table import lines_of
+from harness.archive import Archive, Watcher
+from harness.client import send_lines
+from harness.waiting import wait_until
 
-TELLING = ["kill_access", "zombie", "coordinator_loss", "delayed_end_txn"]
+TELLING = ["kill_access", "zombie", "coordinator_loss", "delayed_end_txn", "kill_archive"]
 ANSWERS = [Answer.ACKNOWLEDGED, Answer.UNKNOWN, Answer.REFUSED]
 
 
@@ -56,6 +61,28 @@ def test_the_checker_knows_what_a_narrow_flow_selects():
     assert problems([GOOD[0], *orders[1:]], "orders") == {"unexpected": 1, "lost": 1}
 
 
+def test_the_checks_of_the_archive_find_what_is_wrong(on_embedded, tmp_path):
+    archive = Archive(tmp_path / "archive")
+    install = on_embedded(archive={"flow": "all", "uri": str(archive.folder), "flush": "300ms"}).start()
+    send_lines(install.access.http, map(event, range(BATCH)), connections=1)
+    archive.settle()
+    install.stop()
+    assert problems(lines_of(archive)) == {}
+
+    first, *_, last = archive.files()
+    copy = shutil.copy(first, first.with_name("copy.parquet"))
+    assert problems(lines_of(archive)).keys() == {"doubled"}
+    first.unlink()
+    copy = copy.rename(last.with_name("copy.parquet"))
+    assert problems(lines_of(archive)).keys() == {"changed"}
+
+    copy.write_bytes(copy.read_bytes()[:-1])
+    with Watcher(archive, pause=0.01) as watcher:
+        wait_until(lambda: watcher.problems, "the cut file to be noticed")
+    copy.unlink()
+    assert problems(lines_of(archive)).keys() == {"lost"}
+
+
 def test_a_plan_follows_its_seed_and_has_each_kind_often():
     plan = make_plan(list(KINDS), 200, seed=1)
     assert plan == make_plan(list(KINDS), 200, seed=1) != make_plan(list(KINDS), 200, seed=2)
@@ -74,4 +101,5 @@ def test_a_short_run(tmp_path):
     report = json.loads(report_file.read_text())
     assert sorted(fault["kind"] for fault in report["faults"]) == sorted(TELLING)
     assert report["queues"]["all"]["records"] >= report["events"]["acknowledged"] >= 100_000
+    assert report["archive"]["records"] == report["queues"]["all"]["records"]
     assert min(report["events"][what] for what in ("refused", "retried", "resent")) > 0

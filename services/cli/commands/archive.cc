@@ -10,8 +10,8 @@ namespace {
 absl::Status MergeArchive(const config::Config& config, const archive::MergeOptions& options) {
   RETURN_IF_ERROR(archiver::CheckConfigured(config));
   ASSIGN_OR_RETURN(const archive::MergeSummary done, archive::Merge(*config.archive, options));
-  return Print(absl::StrCat("merged ", done.events, " events from ", done.files_read, " files into ",
-                            done.files_written, "\n"));
+  return Print(
+      absl::StrCat("merged ", done.events, " events from ", done.files_read, " files into ", done.files_written, "\n"));
 }
 
 }  // namespace
