@@ -21,6 +21,5 @@ _LINE = f"""concat(
 def lines_of(archive: Archive) -> Iterator[bytes]:
     if not archive.files():
         return
-    rows = archive.query(f"encode({_LINE})")
-    while some := rows.fetchmany(10_000):
-        yield from (line for (line,) in some)
+    for batch in archive.query(f"encode({_LINE})").to_arrow_reader(10_000):
+        yield from batch[0].to_pylist()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import orjson
-import pyarrow.fs
+import pyarrow.fs  # type: ignore[import-untyped]
 
 from harness.node import Settings
 from harness.ports import free_port, is_listening
