@@ -23,6 +23,7 @@ dependencies:
   - nginx
   - postgresql
   - seaweedfs
+  - wrk
   - pip:
       - grpcio==1.86.1
       - grpcio-tools==1.86.1

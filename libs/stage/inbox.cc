@@ -181,7 +181,7 @@ absl::StatusOr<std::optional<WallTime>> Inbox::DeliverBlock(Stage& stage, v1::In
     if (unreadable) return std::nullopt;
   }
   if (message.offset >= stream::Offset{input.received_from_until()}) input.clear_received_from();
-  v1::Block block;
+  v1::Block& block = block_;
   place_.set_unreadable(true);
   RETURN_IF_ERROR(block::Parse(message.record.value, block));
   place_.set_unreadable(false);

@@ -30,9 +30,11 @@ class Ledger {
   using Key = std::tuple<Term, std::string_view, std::string_view, std::int64_t>;
 
   void Index(v1::LedgerLine& line);
+  v1::LedgerLine& LineOf(Term term, std::string_view stream, std::string_view source, std::int64_t minute);
 
   Lines& lines_;
   absl::flat_hash_map<Key, v1::LedgerLine*> index_;
+  std::array<v1::LedgerLine*, v1::LedgerLine::Term_ARRAYSIZE> latest_{};  // Most bookings repeat their line.
   TermCounts counts_{};
 };
 

@@ -27,10 +27,9 @@ class KafkaLog final : public Log {
   absl::Status Remove(const std::string& stream) override { return kafka::DeleteTopic(Admin(), TopicOf(stream)); }
 
   absl::StatusOr<int> CountPartitions(const std::string& stream) override {
-    ASSIGN_OR_RETURN(const kafka::Cluster cluster, kafka::DescribeCluster(Admin()));
-    const auto found = cluster.topics.find(TopicOf(stream));
-    if (found == cluster.topics.end()) return absl::NotFoundError(absl::StrCat("there is no topic ", TopicOf(stream)));
-    return found->second.partitions;
+    const absl::StatusOr<int> partitions = RefreshLeaders(TopicOf(stream));
+    return absl::IsNotFound(partitions.status()) ? absl::NotFoundError("there is no topic " + TopicOf(stream))
+                                                 : partitions;
   }
 
   absl::StatusOr<Bounds> GetBounds(const Partition& partition) override {
@@ -40,7 +39,7 @@ class KafkaLog final : public Log {
     const std::string action = absl::StrCat("cannot find the end of ", topic, "/", partition.index);
     // A new topic, or one whose leader has just moved, refuses for a moment.
     for (int tries = 1;; ++tries) {
-      RETURN_IF_ERROR(While(action, RefreshLeaders(topic)));
+      RETURN_IF_ERROR(While(action, RefreshLeaders(topic).status()));
       const auto code =
           rd_kafka_query_watermark_offsets(Admin(), topic.c_str(), partition.index, &oldest, &end, kLeaderTimeoutMs);
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return Bounds{.oldest = Offset{oldest}, .end = Offset{end}};
@@ -52,7 +51,7 @@ class KafkaLog final : public Log {
 
   absl::Status Trim(const Partition& partition, Offset before) override {
     const std::string topic = TopicOf(partition.stream);
-    RETURN_IF_ERROR(While("cannot trim " + topic, RefreshLeaders(topic)));
+    RETURN_IF_ERROR(While("cannot trim " + topic, RefreshLeaders(topic).status()));
     return While("cannot trim " + topic, kafka::DeleteRecords(Admin(), topic, partition.index, before));
   }
 
@@ -74,9 +73,10 @@ class KafkaLog final : public Log {
   std::string TopicOf(const std::string& stream) const { return kafka::Prefixed(options_, stream); }
 
   // The client would keep asking a dead leader until its cache ran out, a quarter of an hour later.
-  absl::Status RefreshLeaders(const std::string& name) {
+  absl::StatusOr<int> RefreshLeaders(const std::string& name) {
     const kafka::Topic topic(rd_kafka_topic_new(Admin(), name.c_str(), nullptr));
-    return topic ? kafka::RefreshLeaders(Admin(), topic.get()) : kafka::ToStatus(rd_kafka_last_error());
+    if (!topic) return kafka::ToStatus(rd_kafka_last_error());
+    return kafka::RefreshLeaders(Admin(), topic.get());
   }
 
   rd_kafka_t* Admin() {

@@ -96,11 +96,12 @@ absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole&
   return client;
 }
 
-absl::Status RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic) {
+absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic) {
   const rd_kafka_metadata_t* answer = nullptr;
   RETURN_IF_ERROR(ToStatus(rd_kafka_metadata(client, 0, topic, &answer, kRequestTimeoutMs)));
   const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
-  return ToStatus(metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__BAD_MSG);
+  RETURN_IF_ERROR(ToStatus(metadata->topic_cnt == 1 ? metadata->topics[0].err : RD_KAFKA_RESP_ERR__BAD_MSG));
+  return metadata->topics[0].partition_cnt;
 }
 
 std::string Prefixed(const KafkaOptions& options, std::string_view name) {

@@ -41,8 +41,8 @@ struct ClientRole {
 
 absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole& role);
 
-// Asks the cluster now who leads the topic's partitions. NotFound if there is no such topic.
-absl::Status RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic);
+// Asks the cluster now who leads the topic's partitions, and returns their number. NotFound if there is no such topic.
+absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic);
 
 // Topics, writer ids and groups all live under the prefix.
 std::string Prefixed(const KafkaOptions& options, std::string_view name);

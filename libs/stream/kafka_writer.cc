@@ -89,7 +89,7 @@ class KafkaWriter final : public Writer {
     topic.reset(rd_kafka_topic_new(client_.get(), Prefixed(options_, stream).c_str(), conf));
     if (!topic) return ToStatus(rd_kafka_last_error());
     // Left to itself, the client may not look a new topic up for a second.
-    RETURN_IF_ERROR(RefreshLeaders(client_.get(), topic.get()));
+    RETURN_IF_ERROR(RefreshLeaders(client_.get(), topic.get()).status());
     return topic.get();
   }
 

@@ -5,5 +5,5 @@ oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncel
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(oncelog main.cc ${commands})
 target_link_libraries(oncelog PRIVATE oncelog_cli CLI11::CLI11)
-# Parsing a command line needs no speed, and CLI11 compiles in half the time this way.
-target_compile_options(oncelog PRIVATE -O0)
+# CLI11 compiles much sooner this way. Not -O0: the linker takes this unit's copy of each shared inline function.
+target_compile_options(oncelog PRIVATE -O1)

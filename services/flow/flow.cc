@@ -141,26 +141,39 @@ class Flow final : public stage::Stage {
     std::uint64_t total = 0;
     std::uint64_t wanted = 0;
     bool must_unpack = !flow_.where.empty() || tools_.chain || keying_ || !staging_->CanSend(frame);
-    for (v1::Group& group : *frame.mutable_groups()) {
+    unwanted_.clear();
+    for (const v1::Group& group : frame.groups()) {
       total += group.count();
       const bool selected = Wants(group);
-      if (selected && block::StartOfMinute(group.minute() + 1) > from) {
-        wanted += group.count();
-        must_unpack = must_unpack || block::StartOfMinute(group.minute()) < from ||
-                      (tools_.checker && tools_.checker->Checks(group.source(), group.name()));
+      unwanted_.push_back(!selected || block::StartOfMinute(group.minute() + 1) <= from);
+      if (unwanted_.back()) {
+        task_->Book(selected ? Line::TERM_BEFORE_START : Line::TERM_NOT_SELECTED, group.source(), group.minute(),
+                    block::TallyOf(group));
         continue;
       }
-      group.set_masked(true);
-      task_->Book(selected ? Line::TERM_BEFORE_START : Line::TERM_NOT_SELECTED, group.source(), group.minute(),
-                  block::TallyOf(group));
+      wanted += group.count();
+      must_unpack = must_unpack || block::StartOfMinute(group.minute()) < from ||
+                    (tools_.checker && tools_.checker->Checks(group.source(), group.name()));
     }
     if (wanted == 0) return absl::OkStatus();
-    if (!must_unpack && wanted * kRepackBelowOneIn >= total) {
-      staging_->Send(std::move(frame));
-      return absl::OkStatus();
+    if (must_unpack || wanted * kRepackBelowOneIn < total) return Repack(frame, from);
+    for (int number = 0; v1::Group& group : *frame.mutable_groups()) group.set_masked(unwanted_[number++]);
+    staging_->Send(std::move(frame));
+    return absl::OkStatus();
+  }
+
+  absl::Status Repack(const v1::Frame& frame, WallTime from) {
+    std::shared_ptr<const FrameCache::Opened> shared;
+    std::span<const block::Unpacked> items;
+    if (tools_.frames != nullptr && tools_.frames->is_on()) {
+      ASSIGN_OR_RETURN(shared, tools_.frames->Open(frame, unpacker_));
+      items = shared->items;
+    } else {
+      ASSIGN_OR_RETURN(items, unpacker_.Unpack(frame));
     }
-    ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
-    for (const block::Unpacked& item : items) Admit(item.entry, from);
+    for (const block::Unpacked& item : items) {
+      if (!unwanted_[item.group]) Admit(item.entry, from);
+    }
     return RunSteps();
   }
 
@@ -217,6 +230,7 @@ class Flow final : public stage::Stage {
 
   // Reused from batch to batch.
   block::Unpacker unpacker_;
+  std::vector<bool> unwanted_;  // By group.
   record::Reader records_;
   std::string from_queue_;
   std::vector<steps::Item> admitted_;

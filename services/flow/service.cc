@@ -17,8 +17,10 @@ class FlowService final : public runtime::Service {
       : context_(context), fanout_(context.config.fanout), checkers_(catalog::Checkers::Start(context)) {}
 
   absl::Status Start() {
-    ASSIGN_OR_RETURN(flows_,
-                     stage::StartPerFlow(context_, [this](const auto& flow, const auto&) { return GroupsOf(flow); }));
+    ASSIGN_OR_RETURN(flows_, stage::StartPerFlow(context_, [this](const auto& flow, const auto& all) {
+                       frames_.FitTo(all.size() - 1);
+                       return GroupsOf(flow);
+                     }));
     return absl::OkStatus();
   }
 
@@ -48,9 +50,10 @@ class FlowService final : public runtime::Service {
     // What comes from another flow's queue was checked there.
     const bool is_checked = flow.from.empty() && flow.name != topology::kSystemFlow;
     std::vector groups = {Group("flow", flow, topology::FlowTask, [this, flow, plan, is_checked](int partition) {
-      return MakeFlow(
-          fanout_, flow, partition,
-          {.checker = is_checked ? checkers_->Make() : nullptr, .chain = plan->MakeChain(Part::kBeforeJoin)});
+      return MakeFlow(fanout_, flow, partition,
+                      {.checker = is_checked ? checkers_->Make() : nullptr,
+                       .chain = plan->MakeChain(Part::kBeforeJoin),
+                       .frames = &frames_});
     })};
     if (flow.join) {
       groups.push_back(Group("join", flow, topology::JoinTask, [this, flow, plan](int partition) {
@@ -67,6 +70,7 @@ class FlowService final : public runtime::Service {
 
   const runtime::Context& context_;
   const config::Fanout& fanout_;
+  FrameCache frames_;
   std::unique_ptr<catalog::Checkers> checkers_;
   std::unique_ptr<runtime::Service> flows_;
 };

@@ -1,63 +1,29 @@
-"""Runs the same events through Kafka Streams, oncelog on Kafka, and oncelog on the embedded log."""
+"""Measures each speed target beside its peer, in one run. It wants a quiet machine."""
 
 import argparse
-import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from bench.measure import Result, measure
-from bench.pipelines import BASELINE, SIDES
-from harness.traffic import make_traffic
+from bench import access, backlog, idle, latency, narrow_flows, streams
+from bench.report import markdown
 
-
-def table(results: dict[str, Result]) -> str:
-    """A Markdown table with a column per side."""
-    rows = [["", *results]]
-
-    def add(title: str, digits: int, figure: Callable[..., float | None], *arguments: str) -> None:
-        figures = [figure(result, *arguments) for result in results.values()]
-        rows.append([title, *("" if value is None else f"{value:,.{digits}f}" for value in figures)])
-
-    def own_mib(result: Result) -> int:
-        return sum(mib for name, mib in result.peak_mib.items() if name != "broker")
-
-    processes = dict.fromkeys(name for result in results.values() for name in result.us_per_event)
-    baseline = results.get(BASELINE)
-    add("Events per CPU-second, broker included", 0, lambda result: result.events_per_cpu_second)
-    if baseline:
-        add("  times the baseline", 2, lambda result: result.events_per_cpu_second / baseline.events_per_cpu_second)
-    add("CPU per event, µs", 2, lambda result: sum(result.us_per_event.values()))
-    for name in sorted(processes, key=lambda name: name == "broker"):
-        add(f"  {name}", 2, lambda result, name: result.us_per_event.get(name), name)
-    add("Peak memory without the broker, MiB", 0, own_mib)
-    if baseline:
-        add("  times the baseline", 2, lambda result: own_mib(result) / own_mib(baseline))
-    add("Peak memory of the broker, MiB", 0, lambda result: result.peak_mib.get("broker"))
-    add("Events per second, sharing cores with the sender", 0, lambda result: result.events_per_second)
-
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    padded = ([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])] for title, *cells in rows)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in padded)
+PARTS = {part.__name__.removeprefix("bench."): part for part in (streams, access, latency, idle, narrow_flows, backlog)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
-    parser.add_argument("--events", type=int, default=1_500_000, help="how many; 1%% more are sent as repeats")
-    parser.add_argument("--only", nargs="+", choices=SIDES, default=list(SIDES), help="the sides to run")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each part's events or seconds")
     args = parser.parse_args()
-    if args.events < 10_000:
-        parser.error("--events must be at least 10000: CPU time is counted in hundredths of a second")
+    if args.scale < 0.01:
+        parser.error("--scale must be at least 0.01: CPU time is counted in hundredths of a second")
 
-    traffic = make_traffic(args.events, resend_every=100)
-    results = {}
-    for side in args.only:
-        print(f"Measuring {side}", file=sys.stderr)
-        with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as folder, SIDES[side](Path(folder)) as pipeline:
-            results[side] = measure(pipeline, traffic)
-    print(f"{args.events:,} events. Both queues of each side hold each of their events once, unchanged.\n")
-    print(table(results))
+    table = [["", "oncelog", "Beside", "Target", "Met"]]
+    for name in args.only:
+        with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as folder:
+            rows = PARTS[name].rows(Path(folder), args.scale)
+            table += [[row.what, row.found, row.beside, row.target, "yes" if row.met else "no"] for row in rows]
+    print(markdown(table))
 
 
 if __name__ == "__main__":

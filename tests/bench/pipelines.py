@@ -1,14 +1,16 @@
 """Starts each side of the benchmark. Each side on Kafka gets a new broker, started in the same way."""
 
 import subprocess
+import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from harness.install import Install
 from harness.kafka import SCRIPTS, Broker
+from harness.node import Node, Settings
 from harness.ports import free_port, is_listening
 from harness.process import Command, Process
 from harness.traffic import FLOWS
@@ -23,6 +25,17 @@ class Pipeline:
     address: str
     processes: dict[str, Process]  # All whose CPU counts.
     queue_reader: QueueReader
+
+    def cpu_seconds(self) -> float:
+        return sum(process.cpu_seconds() for process in self.processes.values())
+
+    def wait_for_deliveries(self, count: int, metric: str = "oncelog_stage_events_out_total") -> None:
+        """Until oncelog's filters have counted that many."""
+        node = self.processes.get("filter") or self.processes["standalone"]
+        assert isinstance(node, Node)
+        while (found := node.metric(metric, stage="filter")) < count:
+            node.wait_until(lambda: node.metric(metric, stage="filter") > found, "more deliveries")
+            time.sleep(0.25)
 
 
 @contextmanager
@@ -46,28 +59,20 @@ def kafka_streams(folder: Path) -> Iterator[Pipeline]:
             application.kill()
 
 
-def _started(install: Install, **more: Process) -> Pipeline:
-    processes: dict[str, Process] = {node.service: node for node in install.start().nodes}
-    return Pipeline(install.access.http, processes | more, install.queue_reader)
-
-
 @contextmanager
-def oncelog_on_kafka(folder: Path) -> Iterator[Pipeline]:
-    # The baseline's broker does not sync either. Access still syncs its disk log.
-    settings = {"flows": FLOWS, "kafka": {"unsafe_skip_broker_sync": True}}
-    with Broker(folder / "kafka") as broker, Install(folder, broker.cluster, settings) as install:
-        yield _started(install, broker=broker)
-
-
-@contextmanager
-def oncelog_embedded(folder: Path) -> Iterator[Pipeline]:
-    with Install(folder, None, {"flows": FLOWS}) as install:
-        yield _started(install)
+def oncelog(folder: Path, on_kafka: bool, settings: Settings) -> Iterator[Pipeline]:
+    with ExitStack() as running:
+        broker = running.enter_context(Broker(folder / "kafka")) if on_kafka else None
+        if broker:  # The baseline's broker does not sync either. Access still syncs its disk log.
+            settings = settings | {"kafka": {"unsafe_skip_broker_sync": True}}
+        install = running.enter_context(Install(folder, broker.cluster if broker else None, settings))
+        processes: dict[str, Process] = {node.service: node for node in install.start().nodes}
+        yield Pipeline(install.access.http, processes | ({"broker": broker} if broker else {}), install.queue_reader)
 
 
 BASELINE = "streams"
 SIDES: dict[str, Callable[[Path], AbstractContextManager[Pipeline]]] = {
     BASELINE: kafka_streams,
-    "kafka": oncelog_on_kafka,
-    "embedded": oncelog_embedded,
+    "kafka": lambda folder: oncelog(folder, True, {"flows": FLOWS}),
+    "embedded": lambda folder: oncelog(folder, False, {"flows": FLOWS}),
 }

@@ -8,6 +8,15 @@ from harness.install import ALL
 from harness.waiting import wait_until
 
 
+def test_many_narrow_flows_each_get_their_own_names(on_embedded):
+    flows = [{"name": f"team{team}", "events": [f"team{team}.*"]} for team in range(8)]
+    install = on_embedded(flows=flows).start()
+    sent = install.send([track(f"team{number % 8}.{number % 50}") for number in range(800)])
+    install.settle()
+    for team in range(8):
+        assert_once(install.queue(f"team{team}"), sent[team::8])
+
+
 def test_flows_select_by_name_pattern_and_source(on_each):
     sources = [{"name": "shop", "write_keys": [WRITE_KEY]}, {"name": "app", "write_keys": ["app_key"]}]
     flows = [

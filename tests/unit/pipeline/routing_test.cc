@@ -54,7 +54,7 @@ TEST_CASE("a busy name moves to its own stream, and a flow that reads only its p
   CHECK(WrittenTo(rig, "event.0") >= 200);
   CHECK(WrittenTo(rig, "event.1") == 0);
   CHECK(rig.Queue("hot") == expected);
-  CHECK(rig.CheckpointOf("flow.hot.0").inputs_size() == 2);
+  CHECK(rig.CheckpointOf("flow.hot.1").inputs_size() == 2);
   CheckBalanced(rig);
 }
 

@@ -1,0 +1,48 @@
+#include "flow/frame_cache.h"
+
+#include <algorithm>
+
+namespace oncelog::flow {
+namespace {
+
+std::size_t SizeOf(const FrameCache::Opened& opened) {
+  return sizeof opened + opened.bytes.size() + (opened.items.size() * sizeof(block::Unpacked));
+}
+
+absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> UnpackToKeep(const v1::Frame& frame,
+                                                                       block::Unpacker& unpacker) {
+  ASSIGN_OR_RETURN(const auto items, unpacker.Unpack(frame));
+  auto opened = std::make_shared<FrameCache::Opened>();
+  opened->items.assign(items.begin(), items.end());
+  opened->bytes.reserve(frame.plain_bytes());
+  for (const block::Unpacked& item : items) opened->bytes += item.encoded;
+  std::string_view rest = opened->bytes;
+  for (block::Unpacked& item : opened->items) {
+    item.encoded = rest.substr(0, item.encoded.size());
+    if (!event::TakeEntry(rest, item.entry)) Die("an unpacked entry cannot be read again");
+  }
+  return opened;
+}
+
+}  // namespace
+
+void FrameCache::FitTo(std::size_t flows) { bytes_max_ = flows < 4 ? 0 : std::min(flows * 4 * kMiB, 128 * kMiB); }
+
+absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> FrameCache::Open(const v1::Frame& frame,
+                                                                           block::Unpacker& unpacker) {
+  const Key key(StableHash(frame.payload()), block::TallyOfFrame(frame).sum);
+  std::unique_lock lock(mutex_);
+  if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
+  lock.unlock();
+  ASSIGN_OR_RETURN(std::shared_ptr<const Opened> opened, UnpackToKeep(frame, unpacker));
+  lock.lock();
+  if (by_key_.emplace(key, opened).second) {
+    oldest_first_.push_back(key);
+    bytes_ += SizeOf(*opened);
+  }
+  for (; bytes_ > bytes_max_; oldest_first_.pop_front())
+    bytes_ -= SizeOf(*by_key_.extract(oldest_first_.front()).mapped());
+  return opened;
+}
+
+}  // namespace oncelog::flow

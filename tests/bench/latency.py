@@ -1,0 +1,52 @@
+"""From the moment a request is due until a consumer of the queue has its event."""
+
+import os
+import re
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.paced import Paced
+from bench.pipelines import SIDES, Pipeline
+from bench.report import Row, percentile
+from harness.waiting import wait_until
+
+TARGETS_MS = {"kafka": 1000, "embedded": 100}
+
+
+def delays(pipeline: Pipeline, events_per_second: int, seconds: float) -> list[float]:
+    """Of each request's first event. The first third of the time only warms up."""
+    arrived: dict[int, float] = {}
+    command = list(pipeline.queue_reader("all", to_end=False))
+    with subprocess.Popen([*command, *(["-u"] if command[0] == "kcat" else [])], stdout=subprocess.PIPE) as reader:
+
+        def note_arrivals() -> None:
+            assert reader.stdout
+            rest = b""
+            while chunk := os.read(reader.stdout.fileno(), 1 << 20):
+                lines, _, rest = (rest + chunk).rpartition(b"\n")
+                arrived.update(dict.fromkeys(map(int, re.findall(rb'"first-(\d+)"', lines)), time.monotonic()))
+                time.sleep(0.001)
+
+        noting = threading.Thread(target=note_arrivals)
+        noting.start()
+        try:
+            sent = Paced(pipeline.address, events_per_second).run(seconds)
+            wait_until(lambda: len(arrived) == len(sent), "every request's event")
+        finally:
+            reader.kill()
+            noting.join()
+    return [arrived[number] - sent[number].due for number in range(len(sent) // 3, len(sent))]
+
+
+def rows(folder: Path, scale: float) -> Iterator[Row]:
+    for side, target in TARGETS_MS.items():
+        for rate in (100, 50_000):
+            with tempfile.TemporaryDirectory(dir=folder) as own, SIDES[side](Path(own)) as pipeline:
+                found = delays(pipeline, rate, max(3, 18 * scale))
+            median, p99 = (1000 * percentile(found, fraction) for fraction in (0.5, 0.99))
+            what = f"Request to queue, p99: {side}, {rate:,} events/s"
+            yield Row(what, f"{p99:,.0f} ms", f"median {median:,.0f} ms", f"{target:,} ms", p99 <= target)
