@@ -1,2 +1,2 @@
 oncelog_proto(grey)
-oncelog_library(oncelog_block oncelog_condition oncelog_grey_proto oncelog_topology)
+oncelog_library(oncelog_block oncelog_condition oncelog_grey_proto oncelog_sketch oncelog_topology)

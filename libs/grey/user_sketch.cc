@@ -1,17 +1,16 @@
 #include "grey/user_sketch.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
+#include <vector>
 
-#include "base/bytes.h"
+#include "sketch/hyper_log_log.h"
 
 namespace oncelog::grey {
 
 void UserSketch::Add(std::string_view user) {
-  const std::uint64_t hash = StableHash(user);
-  char& highest = registers_[hash >> (64 - kIndexBits)];
-  highest = std::max(highest, static_cast<char>(std::countl_zero(hash << kIndexBits) + 1));
+  static_assert(kIndexBits == sketch::kIndexBits);
+  const sketch::Hit hit = sketch::HitOf(user);
+  registers_[hit.index] = std::max(registers_[hit.index], static_cast<char>(hit.rank));
 }
 
 void UserSketch::Merge(std::string_view registers) {
@@ -21,13 +20,9 @@ void UserSketch::Merge(std::string_view registers) {
 }
 
 std::uint64_t UserSketch::Estimate() const {
-  const auto size = static_cast<double>(registers_.size());
-  double harmonic = 0;
-  for (const char rank : registers_) harmonic += std::ldexp(1.0, -rank);
-  const double estimate = 0.7213 * size * size / harmonic;
-  // While many registers are empty, their share is the better measure.
-  const auto empty = static_cast<double>(std::ranges::count(registers_, '\0'));
-  return std::llround(estimate < 3 * size && empty > 0 ? size * std::log(size / empty) : estimate);
+  std::vector<std::uint64_t> ranks(registers_.begin(), registers_.end());
+  std::erase(ranks, 0);
+  return sketch::Estimate(ranks);
 }
 
 }  // namespace oncelog::grey

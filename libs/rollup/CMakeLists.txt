@@ -1,0 +1,2 @@
+oncelog_proto(rollup)
+oncelog_library(oncelog_config oncelog_rollup_proto oncelog_sketch oncelog_state)

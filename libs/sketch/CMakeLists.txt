@@ -1,0 +1,1 @@
+oncelog_library(oncelog_base)
