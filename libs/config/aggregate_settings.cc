@@ -71,8 +71,9 @@ absl::StatusOr<AggregateValue> ParseAggregateValue(const std::string& name, cons
 void DeclareAggregateValues(Section& section, Aggregate& aggregate) {
   std::map<std::string, std::string> written;
   section.Pairs("values", written, [&aggregate](const std::string& name, const std::string& text) -> absl::Status {
-    if (!RE2::FullMatch(name, R"([\pL_][\pL\pN_-]{0,62})")) {
-      return absl::InvalidArgumentError("a value's name has up to 63 letters, digits, `_` and `-`, from a letter");
+    if (!RE2::FullMatch(name, R"([A-Za-z_][\w-]{0,62})")) {
+      return absl::InvalidArgumentError(
+          "a value's name has up to 63 ASCII letters, digits, `_` and `-`, from a letter");
     }
     ASSIGN_OR_RETURN(aggregate.values.emplace_back(), ParseAggregateValue(name, text));
     return absl::OkStatus();

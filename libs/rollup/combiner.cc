@@ -104,7 +104,8 @@ void Combiner::AppendGroup(std::string& key) {
 
 void Combiner::AddMeasure(int number, Pending& pending) {
   const Measure& measure = plan_.measures[number];
-  const condition::Value value = measure.field.empty() ? condition::Value{.kind = Kind::kBool} : Read(measured_[number]);
+  const condition::Value value =
+      measure.field.empty() ? condition::Value{.kind = Kind::kBool} : Read(measured_[number]);
   if (value.kind == Kind::kNull) return;
   if (measure.has_members()) {
     scratch_.assign(1, static_cast<char>(number));

@@ -66,6 +66,11 @@ Decimal Decimal::operator-() const {
   return fraction == 0 ? Decimal{.whole = -whole} : Decimal{.whole = -whole - 1, .fraction = kOne - fraction};
 }
 
+std::strong_ordering Decimal::operator<=>(const Decimal& other) const {
+  if (whole == other.whole) return fraction <=> other.fraction;
+  return whole < other.whole ? std::strong_ordering::less : std::strong_ordering::greater;
+}
+
 double Decimal::ToDouble() const {
   if (whole < 0) return -(-*this).ToDouble();
   return static_cast<double>(whole) + (static_cast<double>(fraction) / static_cast<double>(kOne));

@@ -20,7 +20,8 @@ struct Decimal {
 
   Decimal operator+(const Decimal& other) const;
   Decimal operator-() const;
-  friend std::strong_ordering operator<=>(const Decimal&, const Decimal&) = default;
+  bool operator==(const Decimal&) const = default;
+  std::strong_ordering operator<=>(const Decimal& other) const;
 
   double ToDouble() const;
   std::string ToString() const;

@@ -65,7 +65,8 @@ void MergeBins(Function function, const v1::Figure& from, v1::Figure& into) {
   merged.mutable_bins()->Reserve(from.bins_size() + into.bins_size());
   merged.mutable_weights()->Reserve(from.bins_size() + into.bins_size());
   for (int left = 0, right = 0; left < from.bins_size() || right < into.bins_size();) {
-    const bool take_left = right == into.bins_size() || (left < from.bins_size() && from.bins(left) <= into.bins(right));
+    const bool take_left =
+        right == into.bins_size() || (left < from.bins_size() && from.bins(left) <= into.bins(right));
     const int bin = take_left ? from.bins(left) : into.bins(right);
     std::uint64_t weight = take_left ? from.weights(left++) : 0;
     if (right < into.bins_size() && into.bins(right) == bin) {

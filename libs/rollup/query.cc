@@ -17,7 +17,9 @@ absl::StatusOr<std::vector<Seconds>> WindowsOf(const Plan& plan, const Query& qu
   std::vector<Seconds> windows;
   const auto add = [&](std::string_view key, std::string_view value) {
     if (WindowOfKey(key) >= query.to) return false;
-    if (value != kExpiring) windows.push_back(WindowOfKey(key));
+    if (value != kExpiring && (windows.empty() || windows.back() != WindowOfKey(key))) {
+      windows.push_back(WindowOfKey(key));
+    }
     return true;
   };
   RETURN_IF_ERROR(VisitCells(scan, KeyOf(Cell::kWindow), KeyOf(Cell::kWindow, query.from), add).status());

@@ -13,7 +13,9 @@ struct Times {
   std::optional<Seconds> settled;  // See TotalsState.
 
   // Days before this one are deleted, and no longer taken.
-  Seconds FirstDayKept(const Calendar& calendar) const { return calendar.FirstDay(std::min(now, settled.value_or(now))); }
+  Seconds FirstDayKept(const Calendar& calendar) const {
+    return calendar.FirstDay(std::min(now, settled.value_or(now)));
+  }
 };
 
 // The second phase: merges partials into the rows of a table.

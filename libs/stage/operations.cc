@@ -23,14 +23,13 @@ bool RetiredByOperator(const Checkpoints& checkpoints, const std::string& relay)
   return false;
 }
 
-// Fences the task as well, in case a process with an older configuration still runs it.
+}  // namespace
+
 absl::Status ForgetTask(stream::Log& log, const std::string& task) {
   ASSIGN_OR_RETURN(const auto writer, log.OpenWriter(task));
   return writer->Commit({.appends = {{.partition = CheckpointPartition(task), .records = {{.key = task}}},
                                      {.partition = {.stream = topology::kMarks}, .records = {{.key = task}}}}});
 }
-
-}  // namespace
 
 std::vector<NodeStatus> NodesOf(const Checkpoints& checkpoints) {
   std::vector<NodeStatus> nodes;

@@ -42,4 +42,7 @@ absl::StatusOr<std::vector<std::string>> SkipGap(stream::Log& log, const std::st
 // Deletes a flow's queue, dedup state and positions. FailedPrecondition while `config` still has the flow.
 absl::Status RemoveFlow(stream::Log& log, const config::Config& config, const std::string& flow);
 
+// Deletes a task's checkpoint. Fences the task as well, in case a process with an older configuration still runs it.
+absl::Status ForgetTask(stream::Log& log, const std::string& task);
+
 }  // namespace oncelog::stage

@@ -40,7 +40,7 @@ rocksdb::Options OptionsWithin(std::size_t memory_bytes) {
 
 absl::Status LocalCopy::Checked(const auto& status) {
   if (status.ok()) return absl::OkStatus();
-  damaged_ |= status.IsCorruption() || status.IsPathNotFound();
+  if (status.IsCorruption() || status.IsPathNotFound()) damaged_ = true;
   return absl::UnavailableError(absl::StrCat("the local state in ", folder_.string(), ": ", status.ToString()));
 }
 

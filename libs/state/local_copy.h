@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "state/table.h"
@@ -11,7 +12,7 @@ class DB;
 namespace oncelog::state {
 
 // The changelog's records, applied in order. Only a cache, so no error is a gap: damage is Unavailable, and removes
-// the files when the object goes.
+// the files when the object goes. Get and Scan may run on many threads, beside one that applies.
 class LocalCopy {
  public:
   LocalCopy(Path folder, std::uint64_t life) : folder_(std::move(folder)), life_(life) {}
@@ -26,6 +27,9 @@ class LocalCopy {
   absl::Status Apply(const v1::TableRecord& record);
   absl::StatusOr<std::string> Get(std::string_view key);
   absl::Status Scan(std::string_view first, const Table::Visit& visit);
+  // Has the files removed, as damage does.
+  void Discard() { damaged_ = true; }
+  bool damaged() const { return damaged_; }
 
  private:
   absl::Status OpenFiles(std::size_t memory_bytes);
@@ -35,7 +39,7 @@ class LocalCopy {
   Path folder_;
   std::uint64_t life_;
   std::uint64_t records_ = 0;
-  bool damaged_ = false;
+  std::atomic<bool> damaged_ = false;
   std::shared_ptr<rocksdb::DB> db_;
 };
 

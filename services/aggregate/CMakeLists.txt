@@ -1,1 +1,2 @@
-oncelog_library(oncelog_stage)
+oncelog_proto(aggregates GRPC)
+oncelog_library(oncelog_aggregates_proto oncelog_http oncelog_rollup oncelog_rpc)
