@@ -52,7 +52,7 @@ bool SameName(std::string_view one, std::string_view other) {
   return std::ranges::equal(one | letters, other | letters);
 }
 
-std::optional<std::size_t> Header::Find(std::string_view name) const {
+std::optional<std::size_t> FindName(std::span<const std::string> names, std::string_view name) {
   auto found = std::ranges::find(names, name);
   if (found == names.end()) found = std::ranges::find_if(names, [&](const auto& own) { return SameName(own, name); });
   return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());

@@ -16,13 +16,15 @@ namespace oncelog::csv {
 // Whether two column names are the same but for letter case, spaces, `_` and `-`.
 bool SameName(std::string_view one, std::string_view other);
 
+// By SameName; an exact match comes first.
+std::optional<std::size_t> FindName(std::span<const std::string> names, std::string_view name);
+
 struct Header {
   std::vector<std::string> names;  // As written, trimmed. A column without one is `column_<n>`, from 1.
   char separator = ',';
   std::uint64_t line = 0;
 
-  // By SameName; an exact match comes first.
-  std::optional<std::size_t> Find(std::string_view name) const;
+  std::optional<std::size_t> Find(std::string_view name) const { return FindName(names, name); }
 };
 
 struct Row {

@@ -1,1 +1,2 @@
-oncelog_library(oncelog_config oncelog_post)
+find_package(ZLIB REQUIRED)
+oncelog_library(oncelog_config oncelog_csv oncelog_post oncelog_tracking re2::re2 ZLIB::ZLIB)
