@@ -20,6 +20,7 @@ dependencies:
   - rocksdb=11.8
   - re2
   - xxhash
+  - libcrc32c
   - zstd
   - lz4-c
   - zlib

@@ -1,1 +1,2 @@
-oncelog_library(oncelog_base absl::crc32c PkgConfig::rdkafka PkgConfig::lz4 RocksDB::rocksdb-shared)
+find_package(Crc32c CONFIG REQUIRED)
+oncelog_library(oncelog_base Crc32c::crc32c PkgConfig::rdkafka PkgConfig::lz4 RocksDB::rocksdb-shared)

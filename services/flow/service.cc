@@ -1,5 +1,7 @@
 #include "flow/service.h"
 
+#include <algorithm>
+
 #include "flow/flow.h"
 #include "flow/joiner.h"
 #include "flow/webhook.h"
@@ -21,18 +23,29 @@ class FlowService final : public runtime::Service {
                        frames_.FitTo(all.size() - 1);
                        return GroupsOf(flow);
                      }));
+    SweepJoinCaches(context_.config);
     return absl::OkStatus();
   }
 
   void Reload(const config::Config& config) override {
     checkers_->Reload(config);
     flows_->Reload(config);
+    SweepJoinCaches(config);
   }
   absl::Status Fault() const override { return flows_->Fault(); }
   void Drain(SteadyTime deadline) override { flows_->Drain(deadline); }
 
  private:
   using MakeStageFor = std::function<std::unique_ptr<stage::Stage>(int partition)>;
+
+  // A flow that comes back rebuilds its own.
+  void SweepJoinCaches(const config::Config& config) const {
+    for (const std::string& flow : context_.files.List(join_caches_).value_or(std::vector<std::string>())) {
+      std::error_code tried_again_later;
+      if (!std::ranges::contains(config.flows, flow, &config::Flow::name))
+        std::filesystem::remove_all(join_caches_ / flow, tried_again_later);
+    }
+  }
 
   // Every stream that fanout writes has as many partitions as the system pool.
   static stage::GroupSpec Group(std::string_view stage, const config::Flow& flow,
@@ -57,7 +70,7 @@ class FlowService final : public runtime::Service {
     })};
     if (flow.join) {
       groups.push_back(Group("join", flow, topology::JoinTask, [this, flow, plan](int partition) {
-        const Path folder = Path(context_.config.data_dir) / "join" / flow.name / std::to_string(partition);
+        const Path folder = join_caches_ / flow.name / std::to_string(partition);
         return MakeJoiner(fanout_, flow, partition, folder, plan->MakeChain(Part::kFromJoin));
       }));
     }
@@ -70,6 +83,7 @@ class FlowService final : public runtime::Service {
 
   const runtime::Context& context_;
   const config::Fanout& fanout_;
+  const Path join_caches_ = Path(context_.config.data_dir) / "join";
   FrameCache frames_;
   std::unique_ptr<catalog::Checkers> checkers_;
   std::unique_ptr<runtime::Service> flows_;
