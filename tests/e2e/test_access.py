@@ -5,12 +5,12 @@ import gzip
 import json
 import socket
 import ssl
-import subprocess
 from urllib.parse import urlencode
 
 import pytest
 
 from harness import WRITE_KEY
+from harness.certificate import self_signed
 from harness.client import basic_auth, request
 from harness.events import assert_once, track, tracks
 from harness.ports import free_address
@@ -26,12 +26,10 @@ def connect(address):
 
 
 def test_https(on_embedded, tmp_path):
-    certificate, key, address = tmp_path / "certificate.pem", tmp_path / "key.pem", free_address()
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    install = on_embedded(access={"https": address, "tls": {"certificate": str(certificate), "key": str(key)}}).start()
+    files, address = self_signed(tmp_path), free_address()
+    install = on_embedded(access={"https": address, "tls": files}).start()
 
-    event, tls = track(), ssl.create_default_context(cafile=certificate)
+    event, tls = track(), ssl.create_default_context(cafile=files["certificate"])
     assert request(address, "/v1/track", encoded(event), basic_auth(), tls).status == 200
     assert_once(install.delivered(), [event])
 

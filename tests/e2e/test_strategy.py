@@ -11,6 +11,7 @@ import yaml
 from grpc import StatusCode
 
 from harness import ONCELOG, ROOT, WRITE_KEY
+from harness.certificate import self_signed
 from harness.client import basic_auth, request
 from harness.events import track, tracks
 from harness.ports import free_port
@@ -218,10 +219,8 @@ def test_standalone_without_the_section_runs_no_strategy(on_embedded):
 
 
 def test_tls_and_tokens_on_both_hops(on_embedded, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = {"certificate": str(certificate), "key": str(key)}
+    tls = self_signed(tmp_path)
+    certificate = tmp_path / "certificate.pem"
     install = on_embedded(access={"tls": tls, "feed": {"token": "t-feed"}})
     follow = {"tls": {"ca": str(certificate)}, "token": "wrong"}
     strategy = Strategy.beside(install, tls=tls, tokens=TOKENS[:1], follow=follow)

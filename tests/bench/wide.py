@@ -1,0 +1,169 @@
+"""`standalone` on inputs and through commands that nothing was tuned to. Each row stands beside the usual traffic."""
+
+import argparse
+import gzip
+import http.client
+import itertools
+import os
+import resource
+import socket
+import ssl
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import orjson
+
+from bench.report import markdown
+from harness.certificate import self_signed
+from harness.client import basic_auth, batch_body, exchange
+from harness.events import Event
+from harness.install import ALL, Install
+from harness.node import Settings
+from harness.ports import free_address
+from harness.traffic import shop_events
+
+CHINESE = "这件商品的质量很好发货速度也快客服态度热情包装完整下次还会再来购买推荐给大家"
+JOINED = {
+    "name": "all",
+    "steps": [{"join": {"events": ["event_0"], "value": "properties", "into": "last", "wait": "1s"}}],
+}
+
+
+@dataclass
+class Case:
+    name: str
+    change: Callable[[int, Event], Event] = lambda _, event: event
+    volume: float = 1
+    copies: int = 1
+    gzip: bool = False
+    tls: bool = False
+    connections: int = 32
+    settings: Settings = field(default_factory=dict)
+
+
+def large(number: int, event: Event) -> Event:
+    items = [
+        {"sku": f"{number * 7919 + place * 104729:x}", "rank": place, "seen": place % 3 == 0} for place in range(680)
+    ]
+    return event | {"properties": {"items": items}}
+
+
+def chinese(number: int, event: Event) -> Event:
+    review = "".join(CHINESE[hash((number, place)) % len(CHINESE)] for place in range(40))
+    return event | {"event": f"浏览商品{number % 200}", "properties": {"评价": review}}
+
+
+CASES = [
+    Case("usual"),
+    Case("tiny", lambda number, _: {"type": "track", "event": "e", "userId": "u", "messageId": str(number)}),
+    Case("30 KB", large, volume=0.02),
+    Case("Chinese text", chinese),
+    Case("one hot user", lambda _, event: event | {"userId": "hot"}),
+    Case("half are duplicates", volume=0.5, copies=2),
+    Case("gzip", gzip=True),
+    Case("TLS", tls=True),
+    Case("10,000 connections", connections=10_000),
+    Case("ten times the volume", volume=10),
+    Case("a second flow, with from", settings={"flows": [ALL, {"name": "layer", "from": "all"}]}),
+    Case("a join", settings={"flows": [JOINED]}),
+]
+
+
+def bodies_of(case: Case, events: list[Event]) -> Iterator[bytes]:
+    """Past the end of `events`, they come round again under new ids."""
+    count = int(len(events) * case.volume)
+    lines = [orjson.dumps(case.change(number, event)) for number, event in enumerate(events[:count])]
+    batches = [batch_body(batch) for batch in itertools.batched(lines, 100, strict=False)]
+    for turn, _ in itertools.product(range(max(1, count // len(lines))), range(case.copies)):
+        yield from (batch.replace(b'"messageId":"', b'"messageId":"%d' % turn) for batch in batches)
+
+
+@contextmanager
+def started(case: Case) -> Iterator[Install]:
+    with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as name:
+        settings = case.settings
+        if case.tls:
+            settings = settings | {"access": {"https": free_address(), "tls": self_signed(Path(name))}}
+        with Install(Path(name), None, settings | {"watermark_interval": "1s"}) as install:
+            yield install.start()
+
+
+def connect(case: Case, install: Install) -> http.client.HTTPConnection:
+    if not case.tls:
+        return http.client.HTTPConnection(install.access.http, timeout=60)
+    access = install.settings["access"]
+    context = ssl.create_default_context(cafile=access["tls"]["certificate"])
+    return http.client.HTTPSConnection(access["https"], timeout=60, context=context)
+
+
+def send(case: Case, install: Install, bodies: Iterable[bytes]) -> None:
+    """Every connection stays open to the end, and they take turns."""
+    headers = basic_auth() | ({"Content-Encoding": "gzip"} if case.gzip else {})
+    with ExitStack() as opened, ThreadPoolExecutor(32) as pool:
+        connections = [connect(case, install) for _ in range(case.connections)]
+        for connection in connections:
+            opened.callback(connection.close)
+            connection.connect()
+            connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+        def post(connection: http.client.HTTPConnection, body: bytes) -> None:
+            reply = exchange(connection, "POST", "/v1/batch", gzip.compress(body, 1) if case.gzip else body, headers)
+            assert reply.status == 200, reply.text
+
+        for turn in itertools.batched(zip(itertools.cycle(connections), bodies), 32, strict=False):
+            list(pool.map(lambda pair: post(*pair), turn))
+
+
+def command_rows(install: Install, count: int) -> Iterator[list[str]]:
+    """The CPU of the command and of the server together, for each event in the queue."""
+    for arguments in (
+        ("tail", "all", "--from-start", "--exit-at-end"),
+        ("audit",),
+        ("audit", "--deep"),
+        ("audit", "--trace", "absent"),
+    ):
+        before = install.access.cpu_seconds()
+        command = subprocess.Popen(install.command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(command.pid, 0)
+        assert os.waitstatus_to_exitcode(status) == (1 if "--trace" in arguments else 0), arguments
+        seconds = install.access.cpu_seconds() - before + usage.ru_utime + usage.ru_stime
+        name = " ".join(word for word in arguments[:2] if word != "all")
+        yield [f"`{name}`", f"{count:,}", "", f"{1e6 * seconds / count:.2f}", "", ""]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench.wide", description=__doc__)
+    parser.add_argument("--events", type=int, default=300_000, help="the usual volume")
+    parser.add_argument("--only", nargs="+", default=[], help="besides the usual, the cases with one of these words")
+    args = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    events = list(itertools.islice(shop_events(), args.events))
+
+    rows = [["", "Events", "Bytes each", "CPU each, µs", "Times the usual", "Peak MiB"]]
+    commands: list[list[str]] = []
+    usual = 0.0
+    for case in CASES:
+        if usual and args.only and not any(word in case.name for word in args.only):
+            continue
+        with started(case) as install:
+            before = install.access.cpu_seconds()
+            send(case, install, bodies_of(case, events))
+            install.settle(timeout=300)
+            count = int(args.events * case.volume) * case.copies
+            each = 1e6 * (install.access.cpu_seconds() - before) / count
+            assert install.balance("all")["delivered"] == count // case.copies
+            usual = usual or each
+            size = len(orjson.dumps(case.change(1, events[1])))
+            peak = install.access.peak_mib()
+            rows.append([case.name, f"{count:,}", f"{size:,}", f"{each:.1f}", f"{each / usual:.2f}", str(peak)])
+            commands = commands or list(command_rows(install, count))
+    print(markdown(rows + commands))
+
+
+if __name__ == "__main__":
+    main()
