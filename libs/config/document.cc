@@ -39,6 +39,7 @@ class Copier {
     if (from.IsScalar()) {
       node.kind = Node::Kind::kText;
       node.text = Text(from);
+      node.quoted = from.Tag() == "!";
     } else if (from.IsSequence()) {
       node.kind = Node::Kind::kList;
       for (const YAML::Node& item : from) node.children.push_back(Copy(item, depth + 1));

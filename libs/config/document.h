@@ -17,6 +17,7 @@ struct Node {
   int line = 1;     // In a map, that of the key.
   std::string key;  // In a map.
   std::string text;
+  bool quoted = false;  // The text is not a plain scalar, so it stands for no number or boolean.
   std::vector<Node> children;
 };
 

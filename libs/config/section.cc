@@ -211,6 +211,22 @@ void Section::Items(std::string_view key, const Declare& declare_item) {
   }
 }
 
+Node Section::Structure(std::string_view key) {
+  const Node* node = Find(key);
+  Node copy = node == nullptr ? Node{} : *node;
+  SubstituteAll(copy, key);
+  return copy;
+}
+
+void Section::SubstituteAll(Node& node, std::string_view key) {
+  for (Node& child : node.children) SubstituteAll(child, key);
+  if (node.kind != Node::Kind::kText) return;
+  Take(node, key, Show::kNothing, [&node](std::string_view text) {
+    node.text = text;
+    return absl::OkStatus();
+  });
+}
+
 void Section::Require(std::string_view key) {
   if (!Has(key)) Refuse(key, "is missing");
 }

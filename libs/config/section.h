@@ -48,6 +48,8 @@ class Section {
   void Child(std::string_view key, const Declare& declare);
   // A list of such maps.
   void Items(std::string_view key, const Declare& declare_item);
+  // Whatever stands under the key, with its variables replaced. Left out of Reading::values.
+  Node Structure(std::string_view key);
 
   // The settings read so far under this key take effect on a reload.
   void Reloads(std::string_view key);
@@ -71,6 +73,7 @@ class Section {
   // Passes the text of `node` to `accept`, and reports what is wrong with either.
   void Take(const Node& node, std::string_view key, Show show, const Rule& accept);
   void TakeEach(const Node& node, std::string_view key, Show show, const Rule& accept);
+  void SubstituteAll(Node& node, std::string_view key);
   template <class T, class Parse>
   void Parsed(std::string_view key, T& target, const Parse& parse);
   void Report(int line, std::string_view key, std::string_view message);

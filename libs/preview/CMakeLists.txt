@@ -1,0 +1,1 @@
+oncelog_library(oncelog_steps oncelog_join oncelog_record oncelog_csv)

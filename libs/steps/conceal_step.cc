@@ -1,0 +1,155 @@
+// hash and remove.
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "base/json.h"
+#include "steps/step.h"
+
+namespace oncelog::steps {
+namespace {
+
+// A shorter value may be inside a messageId by chance.
+constexpr std::size_t kTellingBytesMin = 8;
+
+class Hmac {
+ public:
+  explicit Hmac(std::string_view secret) {
+    const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> kind(EVP_MAC_fetch(nullptr, "HMAC", nullptr), EVP_MAC_free);
+    if (kind) context_.reset(EVP_MAC_CTX_new(kind.get()));
+    std::string digest = "SHA256";
+    const std::array settings = {OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+                                 OSSL_PARAM_construct_end()};
+    if (!context_ || EVP_MAC_init(context_.get(), Unsigned(secret), secret.size(), settings.data()) != 1) {
+      Die("OpenSSL has no HMAC-SHA-256");
+    }
+  }
+
+  std::string Hex(std::string_view text) {
+    std::array<unsigned char, 32> sum{};
+    std::size_t bytes = 0;
+    if (EVP_MAC_init(context_.get(), nullptr, 0, nullptr) != 1 ||
+        EVP_MAC_update(context_.get(), Unsigned(text), text.size()) != 1 ||
+        EVP_MAC_final(context_.get(), sum.data(), &bytes, sum.size()) != 1) {
+      Die("HMAC-SHA-256 failed");
+    }
+    return absl::BytesToHexString(BytesOf(sum));
+  }
+
+ private:
+  static const unsigned char* Unsigned(std::string_view text) {
+    return reinterpret_cast<const unsigned char*>(text.data());
+  }
+
+  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> context_{nullptr, EVP_MAC_CTX_free};
+};
+
+struct Targets {
+  std::vector<condition::Path> named;
+  std::vector<condition::Path> twins;  // Concealed where they hold what a named field does.
+  bool watches_message_id = false;
+};
+
+// One spelling for each field.
+std::string Spell(Route route) {
+  std::string text;
+  for (const condition::Step& step : route) {
+    if (const auto* name = std::get_if<std::string>(&step)) {
+      text += JsonString(*name);
+    } else {
+      const auto* index = std::get_if<std::size_t>(&step);
+      absl::StrAppend(&text, "[", index == nullptr ? "*" : absl::StrCat(*index), "]");
+    }
+  }
+  return text;
+}
+
+// SDKs and access copy traits between `traits` and `context.traits`. Empty for a field in neither.
+condition::Path TwinOf(condition::Path path) {
+  const std::string spelled = Spell(path);
+  if (spelled.starts_with(R"("context""traits")")) return {path.begin() + 1, path.end()};
+  if (!spelled.starts_with(R"("traits")")) return {};
+  path.insert(path.begin(), "context");
+  return path;
+}
+
+// A field that the flow names itself is left to that step, or it would be hashed twice.
+Targets TargetsOf(const config::step::Conceal& settings, const config::Flow& flow) {
+  std::set<std::string> named_in_flow;
+  for (const config::Step& step : flow.steps->list) {
+    if (const auto* other = std::get_if<config::step::Conceal>(&step.action)) {
+      for (const std::string& field : other->fields) named_in_flow.insert(Spell(Field(field).path));
+    }
+  }
+  Targets targets{.watches_message_id = !named_in_flow.contains(R"("messageId")")};
+  for (const std::string& field : settings.fields) {
+    condition::Path twin = TwinOf(targets.named.emplace_back(Field(field).path));
+    if (!twin.empty() && !named_in_flow.contains(Spell(twin))) targets.twins.push_back(std::move(twin));
+  }
+  return targets;
+}
+
+class ConcealStep final : public Step {
+ public:
+  ConcealStep(Targets targets, const std::string& secret) : targets_(std::move(targets)) {
+    if (!secret.empty()) hmac_.emplace(secret);
+  }
+
+  // All raw values are read before the first is replaced.
+  void Apply(Record& record) override {
+    found_.clear();
+    for (const condition::Path& path : targets_.named) record.body().Visit(path, [this](Node& node) { Add(node); });
+    if (found_.empty()) return;
+    AddCopies(record.body());
+    for (const auto& [raw, node] : found_) {
+      if (!hmac_) {
+        node->Remove();
+      } else if (!raw.empty()) {  // Or all events without an id would share one.
+        node->SetString(hmac_->Hex(raw));
+      }
+    }
+  }
+
+ private:
+  struct Found {
+    std::string_view raw;
+    Node* node;
+  };
+
+  static std::string_view RawOf(Node& node) { return node.is_container() ? node.Json() : node.Text().value_or(""); }
+  void Add(Node& node) { found_.push_back({.raw = RawOf(node), .node = &node}); }
+
+  void AddCopies(Node& body) {
+    std::ranges::sort(found_, {}, &Found::raw);
+    const std::size_t named = found_.size();
+    for (const condition::Path& path : targets_.twins) {
+      body.Visit(path, [&](Node& node) {
+        if (std::ranges::binary_search(std::span(found_).first(named), RawOf(node), {}, &Found::raw)) Add(node);
+      });
+    }
+    Node* const message_id = targets_.watches_message_id ? body.Member("messageId") : nullptr;
+    if (message_id == nullptr) return;
+    const auto is_inside = [id = RawOf(*message_id).substr(0, event::kFieldBytesMax)](const Found& found) {
+      return found.raw.size() >= kTellingBytesMin && id.contains(found.raw);
+    };
+    if (std::ranges::any_of(found_, is_inside)) Add(*message_id);
+  }
+
+  const Targets targets_;
+  std::optional<Hmac> hmac_;
+  std::vector<Found> found_;
+};
+
+}  // namespace
+
+Loaded LoadStep(const config::step::Conceal& settings, const config::Flow& flow) {
+  return Making<ConcealStep>(TargetsOf(settings, flow), settings.secret);
+}
+
+}  // namespace oncelog::steps

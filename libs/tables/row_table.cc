@@ -1,0 +1,60 @@
+#include "tables/row_table.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/json.h"
+#include "csv/reader.h"
+
+namespace oncelog::tables {
+namespace {
+
+constexpr std::size_t kTableBytesMax = kGiB;
+constexpr std::size_t kRowIndexBytes = 64;
+
+absl::StatusOr<std::size_t> FindColumn(const csv::Header& header, std::string_view name) {
+  if (const std::optional<std::size_t> column = header.Find(name)) return *column;
+  return absl::InvalidArgumentError(
+      absl::StrCat("it has no column `", name, "`, only ", absl::StrJoin(header.names, ", ")));
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<RowTable>> RowTable::Make(const std::vector<std::string>& column_names,
+                                                         const config::step::Lookup& settings) {
+  const csv::Header header{.names = column_names};
+  auto table = std::make_shared<RowTable>();
+  ASSIGN_OR_RETURN(table->key_column_, FindColumn(header, settings.column));
+  for (const std::string& name : settings.columns.empty() ? column_names : settings.columns) {
+    ASSIGN_OR_RETURN(const std::size_t column, FindColumn(header, name));
+    if (settings.columns.empty() && column == table->key_column_) continue;
+    table->members_.push_back({.column = column, .label = JsonString(name) + ':'});
+  }
+  return table;
+}
+
+absl::Status RowTable::Add(std::string_view key, AppendCell append_cell) {
+  if (key.empty()) return absl::OkStatus();
+  row_.assign(key).push_back('{');
+  for (const Member& member : members_) {
+    if (&member != &members_.front()) row_ += ',';
+    row_ += member.label;
+    RETURN_IF_ERROR(append_cell(row_, member.column));
+  }
+  row_ += '}';
+  bytes_ += row_.size() + kRowIndexBytes;
+  if (bytes_ > kTableBytesMax) {
+    return absl::OutOfRangeError("the table takes over 1 GiB of memory; name fewer `columns`, or use PostgreSQL");
+  }
+  auto* copy = static_cast<char*>(arena_.allocate(row_.size(), 1));
+  const std::string_view kept(copy, row_.copy(copy, row_.size()));
+  const std::string_view json = kept.substr(key.size());
+  if (rows_.try_emplace(kept.substr(0, key.size()), json).first->second == json) return absl::OkStatus();
+  return absl::InvalidArgumentError("an earlier row has the same key, and other values");
+}
+
+absl::StatusOr<std::string_view> RowTable::Find(std::string_view key, std::string& /*buffer*/) const {
+  const auto found = rows_.find(key);
+  return found == rows_.end() ? std::string_view() : found->second;
+}
+
+}  // namespace oncelog::tables

@@ -1,0 +1,2 @@
+add_executable(steps_bench main.cc)
+target_link_libraries(steps_bench PRIVATE oncelog_preview oncelog_config)
