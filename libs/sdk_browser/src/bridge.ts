@@ -23,7 +23,8 @@ export function findBridge(): Sink | undefined {
     pass: (properties) => post("pass", { properties }),
     enter: ({ id, name, params }, properties) => post("enter", { name, properties, params, key: (key = id) }),
     // The app knows when it is in the background. But it cannot tell which web page a closed native page uncovers.
-    hide: () => {},
+    // A page that comes back from the back/forward cache is entered anew.
+    hide: (unloading) => (key = unloading ? undefined : key),
     show: () => key && post("resume", { key }),
     reset: () => post("reset"),
     optOut: () => post("optOut"),

@@ -17,6 +17,8 @@ const RECENT_ROWS = 200;
 export class Queue {
   /** This tab's newest rows, for a beacon, which cannot wait for a read. */
   readonly recent = new Map<string, Row>();
+  /** Set while the page may be leaving: using IndexedDB then would throw it out of the back/forward cache. */
+  leaving = false;
   private unsaved = new Map<string, Row>();
   private stashed = 0;
   private database: Database;
@@ -37,8 +39,9 @@ export class Queue {
     this.recent.set(row.id, row);
     if (this.recent.size > RECENT_ROWS) this.recent.delete(this.recent.keys().next().value as string);
     this.hold(row);
-    if (this.stashed <= STASH_SIZE) shared.set(this.stashPrefix + row.id, row);
-    this.save();
+    const fits = this.stashed <= STASH_SIZE;
+    if (fits) shared.set(this.stashPrefix + row.id, row);
+    if (!fits || !this.leaving) this.save();
   }
 
   /** Shows `visit` each row, the most urgent first, while it returns true. */

@@ -95,6 +95,7 @@ export class Recorder implements Sink {
   }
 
   hide(unloading: boolean): void {
+    this.queue.leaving = true;
     this.view.pause();
     this.planBeacon();
     // A page is hidden on its way out too. Only one that still runs a moment later is in the background.
@@ -105,7 +106,7 @@ export class Recorder implements Sink {
   }
 
   show(): void {
-    this.unloading = false;
+    this.queue.leaving = this.unloading = false;
     clearTimeout(this.backgroundTimer);
     if (this.inBackground) this.track("Application Foregrounded");
     this.inBackground = false;
@@ -139,6 +140,7 @@ export class Recorder implements Sink {
   }
 
   private toBackground(): void {
+    this.queue.leaving = false;
     this.inBackground = true;
     this.track("Application Backgrounded");
     this.uploader.schedule(0);

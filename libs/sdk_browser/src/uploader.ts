@@ -93,7 +93,7 @@ export class Uploader {
   private async drain(everything: boolean): Promise<boolean> {
     const began = Date.now();
     this.waiting = 0;
-    while (!isOptedOut()) {
+    while (!isOptedOut() && !this.queue.leaving) {
       if (performance.now() < Math.max(this.serverBusyUntil, everything ? 0 : this.backoffUntil)) {
         this.schedule(0);
         return false;
