@@ -30,7 +30,6 @@ oncelog_client* Open(const Words& arguments) {
   options.batch_events = number("batch_events");
   options.flush_interval_ms = number("flush_interval_ms");
   options.max_backoff_ms = number("max_backoff_ms");
-  options.session_timeout_ms = number("session_timeout_ms");
   options.no_lifecycle_events = number("no_lifecycle_events");
   options.record_ip = number("record_ip");
   options.on_problem = [](void*, const char* message) { std::cerr << std::string(message) + '\n'; };

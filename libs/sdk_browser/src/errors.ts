@@ -8,7 +8,8 @@ const MAX_MESSAGE = 500;
 export function watchErrors(sink: Sink): void {
   let count = 0;
   const report = (kind: string, message: string, place?: object) => {
-    if (count++ < MAX_ERRORS) sink.track("Application Error", { kind, message: message.slice(0, MAX_MESSAGE), ...place });
+    if (count++ >= MAX_ERRORS) return;
+    sink.track("Application Error", { kind, message: message.slice(0, MAX_MESSAGE), ...place });
   };
   listen("error", ({ message, filename, lineno, colno }: ErrorEvent) => {
     if (message) report("uncaught", message, { file: bare(filename), line: lineno, column: colno });

@@ -10,6 +10,8 @@ export class Pages {
   private seen?: string;
   /** Whether `page` has yet to name that entry. */
   private unnamed = true;
+  /** A `page` call that came while the browser was rendering ahead. */
+  private early?: () => void;
 
   constructor(
     private settings: Settings,
@@ -23,6 +25,7 @@ export class Pages {
     const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
     this.trail.load(load?.type === "back_forward" || load?.type === "reload" ? "traverse" : "push");
     this.arrived();
+    this.early?.();
     this.follow("pushState", "push");
     this.follow("replaceState", "replace");
     listen("popstate", () => this.moved("traverse"), true);
@@ -35,6 +38,10 @@ export class Pages {
   }
 
   named(name: string, properties?: Properties): void {
+    if (!this.trail.current) {
+      this.early = () => this.named(name, properties);
+      return;
+    }
     if (this.unnamed) this.trail.rename(name);
     else this.trail.addNamed(name);
     this.seen = this.place();

@@ -112,7 +112,10 @@ export class Queue {
       count.onsuccess = () => {
         if (count.result <= this.maxEvents) return;
         const keys = store.getAllKeys();
-        keys.onsuccess = () => (shed = excess(keys.result as string[], this.maxEvents)).forEach((id) => store.delete(id));
+        keys.onsuccess = () => {
+          shed = excess(keys.result as string[], this.maxEvents);
+          for (const id of shed) store.delete(id);
+        };
       };
     });
     if (!committed) shed = excess([...this.unsaved.keys()].sort(), this.maxEvents);

@@ -80,6 +80,7 @@ export class Recorder implements Sink {
   }
 
   enter(visit: Visit, properties: Properties = {}): void {
+    if (isOptedOut()) return;
     this.view.pause();
     this.view = this.newView(visit);
     this.entered = true;
@@ -106,6 +107,7 @@ export class Recorder implements Sink {
   }
 
   show(): void {
+    if (isOptedOut()) this.erase(); // A frozen page was not told.
     this.queue.leaving = this.unloading = false;
     clearTimeout(this.backgroundTimer);
     if (this.inBackground) this.track("Application Foregrounded");

@@ -129,7 +129,8 @@ export class Trail {
   }
 
   private key(): string {
-    return (window as { navigation?: { currentEntry: { key: string } | null } }).navigation?.currentEntry?.key ?? location.href;
+    const { navigation } = window as { navigation?: { currentEntry: { key: string } | null } };
+    return navigation?.currentEntry?.key ?? location.href;
   }
 
   private place(): Pick<Entry, "key" | "path" | "address"> {

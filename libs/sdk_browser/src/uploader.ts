@@ -151,7 +151,9 @@ export class Uploader {
       return true;
     }
     // A broken proxy may refuse everything. The event is at fault only if an empty batch passes, and it fails again.
-    if (outcome === "refused") outcome = (await this.post([], key)) === "stored" ? await this.post(rows, key) : "failed";
+    if (outcome === "refused") {
+      outcome = (await this.post([], key)) === "stored" ? await this.post(rows, key) : "failed";
+    }
     if (outcome === "failed" || outcome === "deferred") return outcome === "deferred";
     const removed = await this.queue.remove(rows);
     if (outcome === "refused") {

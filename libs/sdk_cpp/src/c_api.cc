@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <functional>
 
 #include "oncelog/client.h"
 #include "oncelog/oncelog.h"

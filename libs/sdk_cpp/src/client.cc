@@ -1,6 +1,7 @@
 #include "oncelog/client.h"
 
 #include <stdexcept>
+#include <tuple>
 
 #include "engine.h"
 

@@ -131,7 +131,7 @@ void Queue::Scan(const std::function<bool(Id, const Event&)>& visit) {
 
 void Queue::Remove(const std::vector<Id>& ids) {
   const std::scoped_lock lock(mutex_);
-  database_->Transact([&] {
+  database_->TransactUnsynced([&] {
     for (const Id id : ids) database_->Run("DELETE FROM events WHERE id = ?", id);
     if (!database_->Integer("SELECT EXISTS (SELECT 1 FROM events)")) database_->Script("PRAGMA incremental_vacuum");
   });

@@ -29,6 +29,7 @@ class Queue {
 
   // Shows `visit` the events in the order of upload, while it returns true.
   void Scan(const std::function<bool(Id, const Event&)>& visit);
+  // Not synced: after a power cut the events are sent again, and the server drops the copies.
   void Remove(const std::vector<Id>& ids);
   std::uint64_t Size();
 

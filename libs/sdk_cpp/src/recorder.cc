@@ -1,6 +1,7 @@
 #include "recorder.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "json.h"
 

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <cstring>
+#include <system_error>
 
 #include "random.h"
 

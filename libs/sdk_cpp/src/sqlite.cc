@@ -65,6 +65,17 @@ void Database::Transact(const std::function<void()>& work) {
   }
 }
 
+void Database::TransactUnsynced(const std::function<void()>& work) {
+  Script("PRAGMA synchronous = NORMAL");
+  try {
+    Transact(work);
+  } catch (...) {
+    Script("PRAGMA synchronous = FULL");
+    throw;
+  }
+  Script("PRAGMA synchronous = FULL");
+}
+
 sqlite3_stmt* Database::Prepared(std::string_view sql) {
   if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
   sqlite3_stmt* statement = nullptr;

@@ -79,6 +79,8 @@ class Database {
 
   // Commits what `work` does, unless it throws.
   void Transact(const std::function<void()>& work);
+  // The same, but a power cut may undo it.
+  void TransactUnsynced(const std::function<void()>& work);
 
  private:
   sqlite3_stmt* Prepared(std::string_view sql);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <csignal>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -38,6 +39,12 @@ class Worker {
 
  private:
   void Loop() {
+    // A TLS library that writes to a closed connection must not end the app.
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+
     std::unique_lock lock(mutex_);
     while (!stopping_) {
       if (!due_) {

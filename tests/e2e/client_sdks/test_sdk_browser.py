@@ -97,7 +97,7 @@ def test_two_tabs_share_the_queue_the_device_and_the_session(gate, site, browser
 def test_a_beacon_takes_what_a_closing_tab_has_not_sent(install, gate, site, browser):
     site.options["flush-interval-ms"] = NEVER
     site.open()
-    site.arrives("$page")
+    site.delivered()
     browser.js("addEventListener('pagehide', () => oncelog.track('Very Last')); oncelog.track('Last')")
     browser("await page.goto('about:blank')")
     for name in ("Last", "Very Last", "Page Left"):
@@ -121,7 +121,9 @@ def test_going_back_restores_referrers_and_params(site, browser, kind):
     site.body = LINKS + (router if kind.startswith("single") else "")
     site.body += "<script>addEventListener('pageshow', (e) => e.persisted && oncelog.track('Restored'))</script>"
     if kind == "uncached":  # Playwright's own default turns the cache off.
-        browser("await context.close(); context = await launch('', {ignoreDefaultArgs: []}); page = await context.newPage()")
+        browser(
+            "await context.close(); context = await launch('', {ignoreDefaultArgs: []}); page = await context.newPage()"
+        )
     if kind.endswith("api"):
         browser("await context.addInitScript('window.navigation = undefined')")
     site.options["pass-params"] = "utm_source"
@@ -258,12 +260,19 @@ def test_a_slow_clock_is_corrected(site, browser):
     assert abs(datetime.fromisoformat(view["timestamp"]) - datetime.now(UTC)) < timedelta(minutes=5)
 
 
+COUNT_ROWS = """indexedDB.databases().then(([{name}]) => new Promise((resolve) => {
+  indexedDB.open(name).onsuccess = ({target}) =>
+    target.result.transaction("events").objectStore("events").count().onsuccess = (e) => resolve(e.target.result)
+}))"""
+
+
 def test_opting_out_clears_every_tab(gate, site, browser):
     gate.on_upload = lambda _: None
     site.open()
     browser(f"other = await context.newPage(); await other.goto('{site.url}/cart')")
     device = browser.js("oncelog.deviceId()")
     browser.js("oncelog.identify('ada'); oncelog.track('Private'); oncelog.flush()", "other")
+    assert browser.js(COUNT_ROWS) > 0
     browser.js("oncelog.track('Private'); oncelog.optOut(); oncelog.track('Private')")
     wait_until(lambda: browser.js("!sessionStorage.length", "other"), "the other tab to notice")
     browser.js("oncelog.track('Private')", "other")
@@ -272,7 +281,8 @@ def test_opting_out_clears_every_tab(gate, site, browser):
         True,
         ["oncelog1:optedOut"],
     ]
-    gate.on_upload = forward
+    wait_until(lambda: browser.js(COUNT_ROWS) == 0, "the queue to be erased")
+    gate.on_upload = lambda upload: None if device in json.dumps(upload.events) else upload.forward()
     browser.js("oncelog.optIn()")
     [view] = site.delivered()
     assert (name_of(view), view.get("userId")) == ("$page", None)

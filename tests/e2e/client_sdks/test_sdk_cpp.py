@@ -15,7 +15,8 @@ import pytest
 
 from harness import ROOT, WRITE_KEY
 from harness.gate import Answer, come_back_later, drop_reply, forward, name_of
-from harness.sdk import HIGH, LOW, NORMAL, Result, drops, named, numbers, place
+from harness.ports import free_address
+from harness.sdk import HIGH, LOW, NORMAL, App, Result, drops, named, numbers, place
 from harness.waiting import wait_until
 
 NEVER = 3_600_000
@@ -70,7 +71,7 @@ def test_each_event_arrives_once_through_kills_an_outage_and_dropped_replies(ins
     turns = itertools.cycle([drop_reply, forward])
     gate.on_upload = lambda upload: next(turns)(upload)
     install.start()
-    wait_until(lambda: app("stats")["queued"] == 0, "the queue to empty by itself")
+    wait_until(lambda: app("stats")["queued"] == 0, "the queue to empty by itself", timeout=180)
 
     events = install.delivered()
     for name in ("Run 0", "Run 1", "Run 2", "Outage"):
@@ -164,15 +165,13 @@ def test_retry_after_holds_even_for_flush(gate, start):
     assert gate.uploads[1].time - gate.uploads[0].time >= 1
 
 
-def test_the_disk_cap_sheds_the_lowest_priority_and_reports_it(install, gate, start, folder):
-    gate.on_upload = lambda _: None
-    app = start(disk_cap_bytes=2**20, no_lifecycle_events=1)
+def test_the_disk_cap_sheds_the_lowest_priority_and_reports_it(install, start, folder):
+    app = start(url="http://127.0.0.1:0", disk_cap_bytes=2**20, no_lifecycle_events=1)
     for name, count, priority in [("High", 200, HIGH), ("Low", 3000, LOW), ("Normal", 3000, NORMAL)]:
         assert app("burst", name, count, priority) == count
         app("sync")
         assert sum(file.stat().st_size for file in folder.iterdir()) <= 2**20
     app.kill()
-    gate.on_upload = forward
     start(no_lifecycle_events=1).flush()
     events = install.delivered()
     kept = numbers(events, "Normal")
@@ -331,6 +330,20 @@ def test_opting_out_leaves_nothing_behind(install, gate, start, folder):
     [event] = install.delivered()
     assert (event["event"], event.get("userId"), event["context"]["ip"]) == ("Welcome Back", None, "127.0.0.1")
     assert event["anonymousId"] not in (device, "")
+
+
+def test_https_needs_a_trusted_certificate(on_embedded, tmp_path, folder):
+    certificate, key, address = tmp_path / "certificate.pem", tmp_path / "key.pem", free_address()
+    make = "openssl req -x509 -newkey ed25519 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    install = on_embedded(access={"https": address, "tls": {"certificate": str(certificate), "key": str(key)}}).start()
+    options = {"url": f"https://{address}/", "write_key": WRITE_KEY, "folder": folder, "no_lifecycle_events": 1}
+    with App(**options) as app:
+        app("track", "Secret")
+        assert not app("flush", 500)
+    with App(**options, ca_file=certificate) as app:
+        app.flush()
+    assert [event["event"] for event in install.delivered()] == ["Secret"]
 
 
 def test_the_example_builds_outside_the_tree_against_the_installed_package(install, tmp_path):

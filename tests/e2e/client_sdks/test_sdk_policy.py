@@ -18,7 +18,9 @@ NAMES = {"Sampled": {"sample_rate": 0.5}, "Never": {"sample_rate": 0}, "Delayed"
 @pytest.fixture(autouse=True)
 def policy(install, tmp_path):
     file = tmp_path / "catalog.yaml"
-    file.write_text(yaml.safe_dump({"policy": {"names": NAMES}, "events": [*EVENTS, {"name": "Paid", "priority": "core"}]}))
+    file.write_text(
+        yaml.safe_dump({"policy": {"names": NAMES}, "events": [*EVENTS, {"name": "Paid", "priority": "core"}]})
+    )
     install.run("catalog", "apply", str(file))
     wait_until(lambda: "delayMs" in request(install.access.http, f"/v1/policy?writeKey={WRITE_KEY}").text, "the policy")
 
