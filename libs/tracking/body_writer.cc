@@ -73,6 +73,9 @@ void BodyWriter::AppendOwn(const Facts& facts, const Member& member) {
     case Key::kReceivedAt:
       AppendRenamed(facts, member, "originalReceivedAt");
       break;
+    case Key::kViolations:  // Only the catalog's check may write this.
+      AppendRenamed(facts, member, "originalViolations");
+      break;
     case Key::kWriteKey:
     case Key::kTimestamp:
     case Key::kType:  // AppendAdditions writes this one and those below.

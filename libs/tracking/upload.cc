@@ -9,9 +9,9 @@ namespace {
 
 // In the order of Key.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"type",        "event",      "userId",       "anonymousId", "messageId", "timestamp", "originalTimestamp",
-     "sentAt",      "context",    "integrations", "traits",      "_metadata", "writeKey",  "source",
-     "fingerprint", "receivedAt", "batch",        "ip",          "direct",    "historical"});
+    {"type",        "event",      "userId",       "anonymousId", "messageId", "timestamp",  "originalTimestamp",
+     "sentAt",      "context",    "integrations", "traits",      "_metadata", "writeKey",   "source",
+     "fingerprint", "receivedAt", "batch",        "ip",          "direct",    "historical", "violations"});
 static_assert(kNames.size() == std::to_underlying(Key::kOther));
 
 // Unrolled, so that each comparison is with a constant.

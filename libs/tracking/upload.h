@@ -32,6 +32,7 @@ enum class Key : std::uint8_t {
   kIp,
   kDirect,
   kHistorical,
+  kViolations,
   kOther,
 };
 

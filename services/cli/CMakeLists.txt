@@ -1,6 +1,6 @@
 oncelog_library(oncelog_access oncelog_admin oncelog_fanout oncelog_filter oncelog_flow oncelog_monitor oncelog_replayer
   oncelog_strategy oncelog_archiver oncelog_aggregate oncelog_console oncelog_importer oncelog_catalog oncelog_preview
-  CURL::libcurl absl::log_globals absl::log_initialize absl::log_sink_registry)
+  oncelog_registry CURL::libcurl absl::log_globals absl::log_initialize absl::log_sink_registry)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cc)
 add_executable(oncelog main.cc ${commands})

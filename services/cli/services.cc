@@ -11,6 +11,7 @@
 #include "filter/service.h"
 #include "flow/service.h"
 #include "monitor/service.h"
+#include "registry/service.h"
 #include "replayer/replayer.h"
 #include "strategy/service.h"
 
@@ -29,6 +30,7 @@ std::span<const ServiceKind> AllServices() {
       {"results", aggregate::StartResults},
       {"console", console::Start, "Serve the web console, on Kafka", false, true, true},
       {"replayer", replayer::Start},
+      {"registry", registry::Start},
       {"admin", admin::Start},
   });
   return kServices;

@@ -1,0 +1,2 @@
+oncelog_proto(catalog GRPC)
+oncelog_library(oncelog_catalog oncelog_rpc oncelog_catalog_proto)
