@@ -57,14 +57,30 @@ std::string Address::Dialable() const {
   return absl::StrCat(wildcard() ? "127.0.0.1" : host, ":", port);
 }
 
-absl::Status CheckAddressRange(std::string_view text) {
+std::optional<IpAddress> ParseIpAddress(std::string_view text) {
+  if (!text.contains(':') && !text.contains('.')) return std::nullopt;
+  return ParseIp<IpAddress>(AF_INET6, absl::StrCat(text.contains(':') ? "" : "::ffff:", text));
+}
+
+absl::StatusOr<AddressRange> AddressRange::Parse(std::string_view text) {
   const std::size_t slash = text.find('/');
-  const std::string ip(text.substr(0, slash));
-  const std::string_view bits = slash == std::string_view::npos ? "0" : text.substr(slash + 1);
-  if ((ParseV4(ip) || ParseV6(ip)) && IsDigits(bits) && ParseNumber(bits, 0, ip.contains(':') ? 128 : 32).ok()) {
-    return absl::OkStatus();
+  const std::optional<IpAddress> first = ParseIpAddress(text.substr(0, slash));
+  if (first && slash == std::string_view::npos) return AddressRange{*first, 128};
+  const int width = text.contains(':') ? 128 : 32;
+  const std::string_view digits = text.substr(slash + 1);
+  if (const absl::StatusOr<int> bits = ParseNumber(digits, 0, width); first && IsDigits(digits) && bits.ok()) {
+    return AddressRange{*first, 128 - width + *bits};
   }
   return absl::InvalidArgumentError("an IP address or a CIDR range, such as 10.0.0.0/8");
 }
+
+bool AddressRange::Contains(const IpAddress& address) const {
+  for (int i = 0, bits = prefix_bits; bits > 0; ++i, bits -= 8) {
+    if ((address[i] ^ first[i]) >> std::max(8 - bits, 0) != 0) return false;
+  }
+  return true;
+}
+
+absl::Status CheckAddressRange(std::string_view text) { return AddressRange::Parse(text).status(); }
 
 }  // namespace oncelog::config

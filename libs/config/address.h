@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +24,21 @@ struct Address {
   bool wildcard() const;
   // "HOST:PORT" at which a client on this machine reaches the listener.
   std::string Dialable() const;
+};
+
+// IPv6, with IPv4 mapped into it.
+using IpAddress = std::array<std::uint8_t, 16>;
+std::optional<IpAddress> ParseIpAddress(std::string_view text);
+
+// An IP address or a CIDR range.
+struct AddressRange {
+  IpAddress first{};
+  int prefix_bits = 0;
+
+  // The error's message says what is allowed.
+  static absl::StatusOr<AddressRange> Parse(std::string_view text);
+
+  bool Contains(const IpAddress& address) const;
 };
 
 // OK for an IP address or a CIDR range.

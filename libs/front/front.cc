@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/assets.h"
 #include "front/gate.h"
 #include "front/grpc_api.h"
 #include "front/http_api.h"
@@ -13,10 +14,16 @@ namespace {
 // Half the cores: the disk log, the relay and the kernel need the rest.
 int HttpThreads() { return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 1, 8); }
 
+std::string_view BrowserScript() {
+  return std::ranges::find(assets::BrowserSdk(), "oncelog.js", &assets::Asset::path)->bytes;
+}
+
 class Listeners final : public Front {
  public:
   Listeners(const config::Config& config, Proxies proxies, Intake& intake, Guest guest)
-      : guest_(std::move(guest)), gate_(config, std::move(proxies), intake), api_(gate_, config.access.public_host) {}
+      : guest_(std::move(guest)),
+        gate_(config, std::move(proxies), intake),
+        api_(gate_, config.access.public_host, BrowserScript()) {}
 
   absl::Status Listen(const config::Access& access) {
     if (!access.https.empty() && access.tls.certificate.empty()) {
@@ -30,6 +37,10 @@ class Listeners final : public Front {
   }
 
   void Reload(const config::Config& config) override { gate_.sources().Reload(config); }
+
+  void SetPolicy(const catalog::Snapshot& snapshot) override {
+    gate_.admission().SetPolicy(std::make_shared<const TrafficPolicy>(snapshot));
+  }
 
   void Drain(SteadyTime deadline) override {
     std::atomic<bool> guest_done = false;
@@ -49,7 +60,8 @@ class Listeners final : public Front {
                                 .handler = std::bind_front(&HttpApi::Handle, &api_),
                                 .on_response = std::bind_front(&HttpApi::Finish, &api_),
                                 .on_connection = [&connections](int change) { connections.Increment(change); },
-                                .budget = gate_.budget()};
+                                .budget = gate_.budget(),
+                                .share_for = std::bind_front(&HttpApi::ShareFor, &api_)};
     if (!access.http.empty()) options.listeners.push_back({.address = access.http});
     if (!access.https.empty()) options.listeners.push_back({.address = access.https, .tls = access.tls});
     return options;

@@ -10,6 +10,10 @@ namespace grpc {
 class Service;
 }  // namespace grpc
 
+namespace oncelog::catalog {
+struct Snapshot;
+}  // namespace oncelog::catalog
+
 namespace oncelog::front {
 
 // A further service on the gRPC listener. It must outlive the Front.
@@ -26,8 +30,10 @@ class Front {
   static absl::StatusOr<std::unique_ptr<Front>> Start(const config::Config& config, Intake& intake, Guest guest = {});
   virtual ~Front() = default;
 
-  // Takes the new write keys.
+  // Takes the new write keys and rate limits.
   virtual void Reload(const config::Config& config) = 0;
+  // Takes the priorities, and the policy for SDKs. From any thread.
+  virtual void SetPolicy(const catalog::Snapshot& snapshot) = 0;
   // Stops listening and answers the requests under way, giving up at `deadline`. Calls Accept no more afterwards.
   virtual void Drain(SteadyTime deadline) = 0;
 };

@@ -32,7 +32,9 @@ Gate::Gate(const config::Config& config, Proxies proxies, Intake& intake)
     : proxies_(std::move(proxies)),
       limits_(config.access.limits),
       budget_(std::make_shared<http::Budget>(limits_.in_flight_bytes)),
-      intake_(intake) {
+      sources_(budget_),
+      intake_(intake),
+      admission_(config.access.disk_cap, intake) {
   sources_.Reload(config);
 }
 
@@ -42,17 +44,17 @@ void Gate::Store(const tracking::Upload& upload, std::shared_ptr<const Source> s
     done(absl::OkStatus(), {});
     return;
   }
-  if (budget_->used() > limits_.in_flight_bytes) {
-    done(absl::ResourceExhaustedError("The server has too many bytes in flight"), {});
-    return;
-  }
   arrival.source = source->name;
-  auto pending = std::make_unique<Pending>(std::move(source), http::Budget::Lease(budget_), std::move(done));
+  http::Budget::Lease lease(source->in_flight);
+  auto pending = std::make_unique<Pending>(std::move(source), std::move(lease), std::move(done));
   auto encode = [this, &upload, &arrival, &request = *pending](WallTime received_at) {
     arrival.received_at = received_at;
     absl::StatusOr<std::string> entries = tracking::Encode(upload, arrival, limits_, request.outcomes);
-    // The work is done, so an overdraft refuses the next requests instead of this one.
-    if (entries.ok()) request.lease.Add(entries->size());
+    if (entries.ok()) {
+      // The work is done, so an overdraft refuses the next requests instead of this one.
+      request.lease.Add(entries->size());
+      admission_.NoteStored(*request.source, entries->size());
+    }
     return entries;
   };
   intake_.Accept(encode, [pending = std::move(pending)](const absl::Status& status) {

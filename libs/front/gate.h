@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "front/admission.h"
 #include "front/intake.h"
 #include "front/proxies.h"
 #include "front/sources.h"
@@ -24,20 +25,23 @@ class Gate {
   Gate(const config::Config& config, Proxies proxies, Intake& intake);
 
   Sources& sources() { return sources_; }
+  Admission& admission() { return admission_; }
   const Proxies& proxies() const { return proxies_; }
   const config::Limits& limits() const { return limits_; }
   const std::shared_ptr<http::Budget>& budget() const { return budget_; }
 
-  // Is done with `upload` and `arrival` when it returns. It fills in the arrival's source and time.
+  // For a request that has been admitted. Is done with `upload` and `arrival` when it returns. It fills in the
+  // arrival's source and time.
   void Store(const tracking::Upload& upload, std::shared_ptr<const Source> source, tracking::Arrival arrival,
              Done done);
 
  private:
-  Sources sources_;
   Proxies proxies_;
   config::Limits limits_;
   std::shared_ptr<http::Budget> budget_;
+  Sources sources_;
   Intake& intake_;
+  Admission admission_;
 };
 
 // The answer to a request whose write key no source has.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "front/request_metrics.h"
 #include "oncelog/v1/ingest.grpc.pb.h"
 #include "rpc/server.h"
@@ -65,10 +66,12 @@ void Submit(Gate& gate, const v1::SendRequest& request, std::string_view client_
   const std::vector<std::string_view> events(request.events().begin(), request.events().end());
   const absl::StatusOr<const tracking::Upload*> upload =
       source ? tracking::Parser::OfThisThread().ParseList(events, gate.limits().nesting) : UnknownWriteKey();
-  if (upload.ok()) {
-    gate.Store(**upload, std::move(source), {.client_ip = client_ip}, std::move(done));
-  } else {
+  if (!upload.ok()) {
     done(upload.status(), {});
+  } else if (const auto refusal = gate.admission().Admit({.upload = **upload, .source = *source})) {
+    done(absl::ResourceExhaustedError(absl::StrCat(refusal->code, ": ", refusal->message)), {});
+  } else {
+    gate.Store(**upload, std::move(source), {.client_ip = client_ip}, std::move(done));
   }
 }
 

@@ -53,4 +53,12 @@ absl::StatusOr<std::string> Gunzip(std::string_view compressed, std::size_t byte
   return plain;
 }
 
+std::string Gzipped(std::string_view plain) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(9), &libdeflate_free_compressor);
+  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), plain.size()), '\0');
+  packed.resize(libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(), packed.data(), packed.size()));
+  return packed;
+}
+
 }  // namespace oncelog::front

@@ -11,4 +11,6 @@ namespace oncelog::front {
 // work; InvalidArgument if it is damaged.
 absl::StatusOr<std::string> Gunzip(std::string_view compressed, std::size_t bytes_max);
 
+std::string Gzipped(std::string_view plain);
+
 }  // namespace oncelog::front

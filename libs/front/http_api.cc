@@ -1,5 +1,6 @@
 #include "front/http_api.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -38,6 +39,13 @@ http::Response ResponseTo(const absl::Status& status) {
   }
 }
 
+http::Response ResponseTo(const Refusal& refusal) {
+  const std::string seconds = std::to_string(std::chrono::ceil<std::chrono::seconds>(refusal.wait).count());
+  http::Response response = http::Error(429, refusal.code, refusal.message);
+  response.headers = {{"Retry-After", seconds}, {"X-RateLimit-Reset", seconds}};
+  return response;
+}
+
 http::Response Preflight(const http::Request& request) {
   return {.status = 204,
           .content_type = "",
@@ -56,7 +64,7 @@ void AllowOrigin(std::string_view origin, std::vector<http::Field>& headers) {
   headers.emplace_back("Access-Control-Allow-Origin", std::string(origin.empty() ? "*" : origin));
   if (origin.empty()) return;
   headers.emplace_back("Access-Control-Allow-Credentials", "true");
-  headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, X-RateLimit-Reset");
+  headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, X-RateLimit-Reset, Date, ETag");
   headers.emplace_back("Vary", "Origin");
 }
 
@@ -89,9 +97,10 @@ std::string StatusName(int status) { return std::to_string(status); }
 
 }  // namespace
 
-HttpApi::HttpApi(Gate& gate, std::string public_host)
+HttpApi::HttpApi(Gate& gate, std::string public_host, std::string_view browser_sdk)
     : gate_(gate),
       public_host_(std::move(public_host)),
+      browser_sdk_("text/javascript; charset=utf-8", "public, max-age=3600", std::string(browser_sdk)),
       plain_metrics_("http", StatusName),
       tls_metrics_("https", StatusName) {}
 
@@ -101,20 +110,20 @@ void HttpApi::Handle(http::Request& request, http::Reply reply) {
     reply(Preflight(request));
   } else if (route.kind == Kind::kUnknown) {
     reply(http::Error(404, "not_found", "There is no such route. Send events to /v1/batch or /v1/track."));
-  } else if (request.method != route.method()) {
+  } else if (request.method != route.method() && (request.method != "HEAD" || route.kind != Kind::kScript)) {
     reply(WrongMethod(route));
   } else if (route.kind == Kind::kTelemetry) {
     reply(ResponseTo(absl::OkStatus()));
-  } else if (route.kind == Kind::kSegmentSettings || route.kind == Kind::kRudderSettings) {
-    absl::StatusOr<http::Response> settings = Settings(request, route);
-    reply(settings.ok() ? *std::move(settings) : ResponseTo(settings.status()));
+  } else if (route.method() == "GET" && route.kind != Kind::kPixel) {
+    absl::StatusOr<http::Response> response = Get(request, route);
+    reply(response.ok() ? *std::move(response) : ResponseTo(response.status()));
   } else if (const absl::Status refusal = Track(request, route, reply); !refusal.ok()) {
     reply(ResponseTo(refusal));
   }
 }
 
 void HttpApi::Finish(const http::Request& request, http::Response& response) {
-  if (request.method == "GET") {
+  if (request.method == "GET" && !std::ranges::contains(response.headers, "Cache-Control", &http::Field::name)) {
     response.headers.emplace_back("Cache-Control", "no-store, no-cache, max-age=0");
     if (FindRoute(request.Path()).kind == Kind::kPixel) {
       response.content_type = "image/gif";
@@ -125,13 +134,23 @@ void HttpApi::Finish(const http::Request& request, http::Response& response) {
   (request.tls ? tls_metrics_ : plain_metrics_).Observe(response.status, request.started);
 }
 
+std::shared_ptr<http::Budget> HttpApi::ShareFor(const http::Request& request) {
+  const auto source = Authenticate(request, "");
+  return source.ok() ? (*source)->in_flight : gate_.sources().UnnamedInFlight();
+}
+
 absl::Status HttpApi::Track(http::Request& request, const Route& route, http::Reply& reply) {
+  const std::size_t body_bytes = request.body.size();
   ASSIGN_OR_RETURN(const std::string json, TakeJson(request, route, gate_.limits()));
   tracking::Parser& parser = tracking::Parser::OfThisThread();
   const int nesting = gate_.limits().nesting;
   ASSIGN_OR_RETURN(const tracking::Upload* upload,
                    route.kind == Kind::kBatch ? parser.ParseBatch(json, nesting) : parser.ParseEvent(json, nesting));
   ASSIGN_OR_RETURN(std::shared_ptr<const Source> source, Authenticate(request, upload->write_key));
+  if (const auto refusal = gate_.admission().Admit({*upload, *source, route.type, body_bytes, !route.blind})) {
+    reply(ResponseTo(*refusal));
+    return absl::OkStatus();
+  }
 
   const std::string client_ip = gate_.proxies().ClientAddress(request.peer, request.headers);
   // RudderStack's browser library shares its paths with servers, but only browsers send an Origin.
@@ -140,6 +159,14 @@ absl::Status HttpApi::Track(http::Request& request, const Route& route, http::Re
               {.route_type = route.type, .client_ip = client_ip, .from_device = from_device},
               [reply = std::move(reply)](const absl::Status& status, auto) mutable { reply(ResponseTo(status)); });
   return absl::OkStatus();
+}
+
+absl::StatusOr<http::Response> HttpApi::Get(const http::Request& request, const Route& route) {
+  if (route.kind == Kind::kScript) return browser_sdk_.Serve(request);
+  if (route.kind != Kind::kPolicy) return Settings(request, route);
+  RETURN_IF_ERROR(Authenticate(request, "").status());
+  if (const auto policy = gate_.admission().policy()) return policy->document().Serve(request);
+  return absl::UnavailableError("The catalog has not been read yet.");
 }
 
 absl::StatusOr<http::Response> HttpApi::Settings(const http::Request& request, const Route& route) {

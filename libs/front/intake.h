@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -24,6 +25,8 @@ class Intake {
   //   Unavailable: the disk failed, or the node is stopping. The entries may or may not be stored.
   //   the error of `encode`.
   virtual void Accept(Encode encode, Done done) = 0;
+  // What counts against `access.disk_cap`.
+  virtual std::uint64_t unshipped_bytes() const { return 0; }
 };
 
 }  // namespace oncelog::front

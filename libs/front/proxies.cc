@@ -1,37 +1,17 @@
 #include "front/proxies.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <optional>
 #include <ranges>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace oncelog::front {
 namespace {
-
-using Address = Proxies::Address;
-
-std::optional<Address> ParseAddress(std::string_view host) {
-  const std::string text = absl::StrCat(host.contains(':') ? "" : "::ffff:", host);
-  Address address{};
-  if (host.contains('\0') || (!host.contains(':') && !host.contains('.'))) return std::nullopt;
-  if (inet_pton(AF_INET6, text.c_str(), address.data()) != 1) return std::nullopt;
-  return address;
-}
-
-bool SharePrefix(const Address& one, const Address& other, int bits) {
-  for (std::size_t i = 0; bits > 0; ++i, bits -= 8) {
-    if ((one[i] ^ other[i]) >> std::max(8 - bits, 0) != 0) return false;
-  }
-  return true;
-}
 
 // Drops the quotes, brackets and port that a hop may be written with.
 std::string_view HostOf(std::string_view hop) {
@@ -69,16 +49,10 @@ std::vector<std::string_view> Hops(std::span<const http::Field> headers) {
 
 absl::StatusOr<Proxies> Proxies::Parse(std::span<const std::string> ranges) {
   Proxies proxies;
-  for (const std::string& range : ranges) {
-    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(range, absl::MaxSplits('/', 1));
-    const std::optional<Address> first = ParseAddress(parts.first);
-    const int width = parts.first.contains(':') ? 128 : 32;
-    int bits = width;
-    if (!first || (range.contains('/') && !absl::SimpleAtoi(parts.second, &bits)) || bits < 0 || bits > width) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("access.trusted_proxies: \"", range, "\" is neither an IP address nor a CIDR range"));
-    }
-    proxies.ranges_.push_back({*first, 128 - width + bits});
+  for (const std::string& text : ranges) {
+    const absl::StatusOr<config::AddressRange> range = config::AddressRange::Parse(text);
+    RETURN_IF_ERROR(While(absl::StrCat("access.trusted_proxies has \"", text, "\"; expected"), range.status()));
+    proxies.ranges_.push_back(*range);
   }
   return proxies;
 }
@@ -87,7 +61,7 @@ std::string Proxies::ClientAddress(std::string_view peer, std::span<const http::
   std::string_view client = HostOf(peer);
   if (!Trusts(client)) return std::string(client);
   for (const std::string_view hop : Hops(headers) | std::views::reverse) {
-    if (!ParseAddress(HostOf(hop))) break;
+    if (!config::ParseIpAddress(HostOf(hop))) break;
     client = HostOf(hop);
     if (!Trusts(client)) break;
   }
@@ -95,10 +69,8 @@ std::string Proxies::ClientAddress(std::string_view peer, std::span<const http::
 }
 
 bool Proxies::Trusts(std::string_view host) const {
-  const std::optional<Address> address = ranges_.empty() ? std::nullopt : ParseAddress(host);
-  return address && std::ranges::any_of(ranges_, [&](const Range& range) {
-           return SharePrefix(*address, range.first, range.prefix_bits);
-         });
+  const auto address = ranges_.empty() ? std::nullopt : config::ParseIpAddress(host);
+  return address && std::ranges::any_of(ranges_, [&](const auto& range) { return range.Contains(*address); });
 }
 
 }  // namespace oncelog::front

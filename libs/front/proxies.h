@@ -1,13 +1,12 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/status.h"
+#include "config/address.h"
 #include "http/message.h"
 
 namespace oncelog::front {
@@ -22,17 +21,10 @@ class Proxies {
   // lies before that hop is the client's own claim. `peer` may have a port; the result has none.
   std::string ClientAddress(std::string_view peer, std::span<const http::Field> headers) const;
 
-  using Address = std::array<std::uint8_t, 16>;  // IPv6, with IPv4 mapped into it.
-
  private:
-  struct Range {
-    Address first;
-    int prefix_bits;
-  };
-
   bool Trusts(std::string_view host) const;
 
-  std::vector<Range> ranges_;
+  std::vector<config::AddressRange> ranges_;
 };
 
 }  // namespace oncelog::front

@@ -30,7 +30,8 @@ bool HasLineBreak(std::string_view text) { return text.contains('\n') || text.co
 void AppendHead(std::string& out, const Response& response, std::string_view connection) {
   const std::string_view reason = beast::http::obsolete_reason(beast::http::int_to_status(response.status));
   absl::StrAppend(&out, "HTTP/1.1 ", response.status, " ", reason, "\r\n");
-  if (response.status != 204) absl::StrAppend(&out, "Content-Length: ", response.body.size(), "\r\n");
+  if (response.status != 204 && response.status != 304)
+    absl::StrAppend(&out, "Content-Length: ", response.body.size(), "\r\n");
   const auto append = [&out](std::string_view name, std::string_view value) {
     if (!value.empty() && !HasLineBreak(name) && !HasLineBreak(value)) absl::StrAppend(&out, name, ": ", value, "\r\n");
   };
@@ -185,10 +186,17 @@ class Session final : public Connection, public std::enable_shared_from_this<Ses
     if (setup_.surplus && parser_->is_header_done()) {
       return Error(429, "overloaded", "The server has too many connections. Try again.");
     }
-    if (new_body_bytes > 0 && !lease_.Add(new_body_bytes)) {
+    if (new_body_bytes > 0 && !Hold(new_body_bytes)) {
       return Error(429, "overloaded", "The server has too many bytes in flight. Try again.");
     }
     return std::nullopt;
+  }
+
+  bool Hold(std::size_t new_body_bytes) {
+    if (new_body_bytes == request_.body.size() && setup_.options.share_for) {
+      lease_.Reset(parser_->is_done() ? setup_.options.budget : setup_.options.share_for(request_));
+    }
+    return lease_.Add(new_body_bytes);
   }
 
   void Dispatch() {

@@ -42,6 +42,8 @@ struct ServerOptions {
   std::function<void(int change)> on_connection;
   // Optional. Stands in for `limits.in_flight_bytes`, so that the caller can count in what it holds itself.
   std::shared_ptr<Budget> budget;
+  // Optional. Picks the share of `budget` that holds a body which is still on its way, by the request's head.
+  std::function<std::shared_ptr<Budget>(const Request&)> share_for;
 };
 
 class Server {

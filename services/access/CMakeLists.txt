@@ -1,1 +1,1 @@
-oncelog_library(oncelog_stage oncelog_wal oncelog_front oncelog_config oncelog_follow_proto)
+oncelog_library(oncelog_stage oncelog_wal oncelog_front oncelog_config oncelog_catalog oncelog_follow_proto)

@@ -26,6 +26,7 @@ class DiskIntake final : public front::Intake {
   DiskIntake(wal::DiskLog& log, config::Ack ack, const Clock& clock, metrics::Health& health);
 
   void Accept(Encode encode, Done done) override;
+  std::uint64_t unshipped_bytes() const override { return log_.unshipped_bytes(); }
   // Every event received before this time is in the log now, or never will be.
   WallTime Watermark() const;
   // Waits until the disk log has answered for all that was accepted.

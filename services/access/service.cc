@@ -2,6 +2,7 @@
 
 #include "access/disk_intake.h"
 #include "access/follow_api.h"
+#include "access/policy_feed.h"
 #include "access/relay.h"
 #include "base/logging.h"
 #include "base/sleep.h"
@@ -30,6 +31,7 @@ class AccessService final : public runtime::Service {
     front::Guest guest;
     if (const auto token = config::FollowToken(context_.config, context_.standalone)) guest = FollowApiGuest(*token);
     ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_, std::move(guest)));
+    policy_feed_.emplace(context_, *front_);
     const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
     relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
                                        .make_stage = make_relay,
@@ -79,6 +81,7 @@ class AccessService final : public runtime::Service {
     do {
       kept.Set(static_cast<double>(log_->segments().kept_bytes()));
       intake_.held_answers().RefuseOlderThan(context_.clock.Steady() - kAnswerWithin);
+      policy_feed_->Refresh();
       unshipped.Set(static_cast<double>(log_->unshipped_bytes()));
     } while (Sleep(250ms, stop));
   }
@@ -88,6 +91,7 @@ class AccessService final : public runtime::Service {
   DiskIntake intake_;
   std::unique_ptr<FollowApi> follow_api_;
   std::unique_ptr<front::Front> front_;
+  std::optional<PolicyFeed> policy_feed_;
   std::unique_ptr<stage::Worker> relay_;
   std::jthread watch_;
 };

@@ -14,6 +14,7 @@ void MemoryIntake::Accept(Encode encode, Done done) {
     done(entries.ok() ? failure_ : entries.status());
     return;
   }
+  unshipped += entries->size();
   event::Entry entry;
   for (std::string_view rest = *entries; event::TakeEntry(rest, entry);) {
     if (entry.dead()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <string>
@@ -14,6 +15,7 @@ namespace oncelog::front {
 class MemoryIntake final : public Intake {
  public:
   void Accept(Encode encode, Done done) override;
+  std::uint64_t unshipped_bytes() const override { return unshipped; }
 
   void FailWith(absl::Status status);
   // Leaves requests unanswered from now on.
@@ -22,6 +24,8 @@ class MemoryIntake final : public Intake {
   std::vector<Done> TakeStalled(std::size_t count);
   // Takes the queue records and dead letters so far.
   std::vector<std::string> TakeRecords();
+
+  std::atomic<std::uint64_t> unshipped = 0;
 
  private:
   std::mutex mutex_;

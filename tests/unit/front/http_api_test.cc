@@ -1,9 +1,9 @@
 #include <curl/curl.h>
-#include <libdeflate.h>
 
 #include "absl/strings/escaping.h"
 #include "base/file_system.h"
 #include "fixture.h"
+#include "front/gzip.h"
 #include "metrics/metrics.h"
 #include "support/certificate.h"
 
@@ -15,14 +15,6 @@ using testing::RawClient;
 
 const std::string kGzip = "Content-Encoding: gzip\r\n";
 const std::string kLoopbackIp = R"("ip":"127.0.0.1")";
-
-std::string Gzip(std::string_view text) {
-  libdeflate_compressor* compressor = libdeflate_alloc_compressor(1);
-  std::string out(libdeflate_gzip_compress_bound(compressor, text.size()), '\0');
-  out.resize(libdeflate_gzip_compress(compressor, text.data(), text.size(), out.data(), out.size()));
-  libdeflate_free_compressor(compressor);
-  return out;
-}
 
 TEST_CASE("every route stores its event, and device routes add the client's address") {
   Node node;
@@ -80,11 +72,12 @@ TEST_CASE("the write key comes from Basic authorization, the body or the query")
 TEST_CASE("gzip is undone, up to the limit on a body") {
   Node node({.limits = {.body_bytes = 10'000}});
   const std::string full = kBatch + std::string(10'000 - kBatch.size(), ' ');
-  CHECK(node.Post("/v1/batch", Gzip(full), kBasic + kGzip).status == 200);
-  CHECK(node.Post("/v1/batch", Gzip(full.substr(0, 9990)) + Gzip(full.substr(9990)), kBasic + kGzip).status == 200);
+  CHECK(node.Post("/v1/batch", Gzipped(full), kBasic + kGzip).status == 200);
+  CHECK(node.Post("/v1/batch", Gzipped(full.substr(0, 9990)) + Gzipped(full.substr(9990)), kBasic + kGzip).status ==
+        200);
   CHECK(node.intake.TakeRecords().size() == 2);
-  CHECK(node.Post("/v1/batch", Gzip(full + " "), kBasic + kGzip).body.contains("too_large"));
-  CHECK(node.Post("/v1/batch", Gzip(kBatch).substr(0, 20), kBasic + kGzip).status == 400);
+  CHECK(node.Post("/v1/batch", Gzipped(full + " "), kBasic + kGzip).body.contains("too_large"));
+  CHECK(node.Post("/v1/batch", Gzipped(kBatch).substr(0, 20), kBasic + kGzip).status == 400);
   CHECK(node.Post("/v1/batch", kBatch, kBasic + kGzip).body.contains("not valid gzip"));
   CHECK(node.Post("/v1/batch", kBatch, kBasic + "Content-Encoding: br\r\n").status == 400);
 }
@@ -106,7 +99,7 @@ TEST_CASE("events that wait for the disk count as in flight, at their full size"
   node.intake.Stall();
   RawClient waiting(node.http_port);
   const std::string event = R"({"userId":"u","p":")" + std::string(9950, 'x') + "\"}";
-  REQUIRE(waiting.Send(RawClient::Post("/v1/page", Gzip(event), kBasic + kGzip)));
+  REQUIRE(waiting.Send(RawClient::Post("/v1/page", Gzipped(event), kBasic + kGzip)));
   auto stalled = node.intake.TakeStalled(1);
   CHECK(node.Post("/v1/track", kEvent, kBasic).status == 429);
   stalled.front()(absl::OkStatus());
@@ -125,7 +118,7 @@ TEST_CASE("browsers are allowed in, and can read errors too") {
        {preflight.head, node.Post("/v1/t", "{}", origin).head, node.Post("/v1/t", kEvent, origin).head}) {
     CHECK(head.contains("Access-Control-Allow-Origin: https://shop.example\r\n"));
     CHECK(head.contains("Access-Control-Allow-Credentials: true\r\n"));
-    CHECK(head.contains("Access-Control-Expose-Headers: Retry-After, X-RateLimit-Reset\r\n"));
+    CHECK(head.contains("Access-Control-Expose-Headers: Retry-After, X-RateLimit-Reset, Date, ETag\r\n"));
   }
 }
 
