@@ -120,18 +120,18 @@ void Combiner::AddMeasure(int number, Pending& pending) {
 }
 
 void Combiner::Drain(const std::function<void(v1::Partial)>& take) {
+  const auto hand_over = [&take](std::string_view key, v1::Partial& partial) {
+    partial.set_window(WindowOfKey(key));
+    partial.set_group(GroupOfRowKey(key));
+    take(std::exchange(partial, {}));
+  };
   for (auto& [key, pending] : pending_) {
-    const auto hand_over = [&] {
-      pending.partial.set_window(WindowOfKey(key));
-      pending.partial.set_group(GroupOfRowKey(key));
-      take(std::exchange(pending.partial, {}));
-    };
     for (const auto& [member, count] : pending.members) {
-      if (pending.partial.members_size() == kPartialMembersMax) hand_over();
+      if (pending.partial.members_size() == kPartialMembersMax) hand_over(key, pending.partial);
       pending.partial.add_members(member);
       pending.partial.add_member_counts(count);
     }
-    hand_over();
+    hand_over(key, pending.partial);
   }
   pending_.clear();
   window_by_minute_.clear();

@@ -30,6 +30,7 @@ struct Plan {
   Calendar calendar;
   std::vector<Measure> measures;
   std::vector<int> measure_of_value;
+  std::size_t row_bytes = 0;  // Roughly what the sketches and lists of a busy row take.
 };
 
 }  // namespace oncelog::rollup

@@ -43,7 +43,7 @@ absl::StatusOr<v1::Figures*> Totals::Load(const std::string& key, Seconds first_
   ASSIGN_OR_RETURN(const std::string stored, table_.Get(key));
   ASSIGN_OR_RETURN(v1::Figures figures, ParseFigures(plan_, stored));
   if (stored.empty()) figures.set_first_day(first_day);
-  bytes_ += kRowBytes + (2 * (key.size() + stored.size())) + (sizeof(v1::Figure) * plan_.measures.size());
+  bytes_ += kRowBytes + (4 * (key.size() + stored.size())) + (sizeof(v1::Figure) * plan_.measures.size());
   return &(changed_[key] = std::move(figures));
 }
 

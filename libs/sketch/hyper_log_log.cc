@@ -1,5 +1,6 @@
 #include "sketch/hyper_log_log.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -16,7 +17,7 @@ std::uint64_t Estimate(std::span<const std::uint64_t> ranks) {
   constexpr auto kSize = static_cast<double>(kRegisters);
   const double empty = kSize - static_cast<double>(ranks.size());
   double harmonic = empty;
-  for (const std::uint64_t rank : ranks) harmonic += std::ldexp(1.0, -static_cast<int>(rank));
+  for (const std::uint64_t rank : ranks) harmonic += 1 / static_cast<double>(1ULL << std::min<std::uint64_t>(rank, 63));
   const double estimate = 0.7213 * kSize * kSize / harmonic;
   // While many registers are empty, their share is the better measure.
   return std::llround(estimate < 3 * kSize && empty > 0 ? kSize * std::log(kSize / empty) : estimate);

@@ -45,7 +45,7 @@ class PartialPhase final : public stage::Stage {
     combiner_.Drain([this](v1::Partial partial) {
       Output& output = outputs_[StableHash(partial.group()) % outputs_.size()];
       output.events += partial.events();
-      output.bytes += partial.ByteSizeLong();
+      output.bytes += partial.ByteSizeLong() + plan_->row_bytes;
       *output.partials.add_all() = std::move(partial);
       if (output.bytes >= kFrameBytes) Send(output);
     });
@@ -70,13 +70,14 @@ class PartialPhase final : public stage::Stage {
     int number = 0;
     v1::Partials partials;
     std::uint64_t events = 0;
-    std::size_t bytes = 0;
+    std::size_t bytes = 0;  // With the rows that the reader will load: it takes a whole block into one transaction.
   };
 
   // The frame's count and sum let the reader notice a gap.
   void Send(Output& output) {
     v1::Frame frame;
     frame.set_payload(block::Serialize(output.partials));
+    frame.set_plain_bytes(output.bytes);
     v1::Group& group = *frame.add_groups();
     group.set_minute(block::MinuteOf(task_->clock().Now()));
     block::SetTally(group, {.count = output.events, .sum = StableHash(frame.payload())});
