@@ -8,10 +8,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "condition/condition.h"
 #include "config/aggregates.h"
 #include "config/rules.h"
 #include "config/settings.h"
+#include "config/step_fields.h"
 
 namespace oncelog::config {
 namespace {
@@ -26,13 +26,6 @@ constexpr int kTopEntriesMax = 500;
 
 constexpr int kLastDaysMax = 1'000;
 constexpr std::array<std::string_view, 4> kWindowNames = {"all", "minute", "hour", "day"};
-
-absl::Status CheckAggregateField(std::string_view text) {
-  const absl::StatusOr<condition::Path> path = condition::ParsePath(text);
-  RETURN_IF_ERROR(While("a field", path.status()));
-  const auto is_wild = [](const auto& step) { return std::holds_alternative<condition::EveryElement>(step); };
-  return std::ranges::any_of(*path, is_wild) ? absl::InvalidArgumentError("a field without [*]") : absl::OkStatus();
-}
 
 bool ReadAggregateFunction(const std::string& name, AggregateValue& value) {
   static const std::map<std::string, AggregateFunction> kPlain = {
@@ -64,7 +57,7 @@ absl::StatusOr<AggregateValue> ParseAggregateValue(const std::string& name, cons
         "expected count, or a function of one field f: count(f), sum(f), min(f), max(f), mean(f), a percentile such "
         "as p95(f), a top list such as top10(f), distinct(f) or approx_distinct(f)");
   }
-  if (!value.field.empty()) RETURN_IF_ERROR(While("expected", CheckAggregateField(value.field)));
+  if (!value.field.empty()) RETURN_IF_ERROR(While("expected", CheckOneField(value.field)));
   return value;
 }
 
@@ -137,7 +130,7 @@ void DeclareAggregate(Section& section, const Config& config, std::set<std::stri
   });
   section.Text("where", aggregate.where, CheckCondition);
   std::set<std::string> fields;
-  section.List("by", aggregate.by, Unique(CheckAggregateField, fields, "each field once"));
+  section.List("by", aggregate.by, Unique(CheckOneField, fields, "each field once"));
   if (aggregate.by.size() > kGroupFieldsMax) {
     section.Refuse("by", absl::StrCat("may have at most ", kGroupFieldsMax, " fields"));
   }

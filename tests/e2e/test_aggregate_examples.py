@@ -4,7 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import duckdb
 import pytest
@@ -68,9 +68,10 @@ def test_page_views(start_example, database):
 
     database.execute(
         r"""create table requests as select unnest(regexp_extract(
-            unnest(string_split(?, chr(10))),
+            line,
             '^(\S+) \S+ \S+ \[(.*?)\] "(\S+) ([^ ?]*)\S* \S+" (\d+) \S+ ".*" "(.*)"$',
-            ['address', 'time', 'method', 'path', 'status', 'agent']))""",
+            ['address', 'time', 'method', 'path', 'status', 'agent']))
+        from unnest(string_split(?, chr(10))) as lines(line)""",
         [gzip.decompress(ACCESS_LOG.read_bytes()).decode()],
     )
     bots = "|".join(f"(?:{crawler['pattern']})" for crawler in json.loads(CRAWLERS.read_text()))
@@ -109,10 +110,13 @@ def test_seller_sales(start_example, database, tmp_path):
         from (select day, seller, name, count(*) as n from sales group by all) group by all""")
     assert keyed(rows, "best_shops") == expected(best, 2)
 
-    asked = datetime.now(UTC)
-    today = rows_of(install.node("aggregate"), "seller_sales", {"window": asked.isoformat(), "by.shop.seller": "s1"})
-    of_today = [row for row in rows if datetime.fromisoformat(row["window"]) > asked - timedelta(days=1)]
-    assert today == [row for row in of_today if row["by"] == {"shop.seller": "s1"}]
+    def today_agrees():
+        today = rows_of(install.node("aggregate"), "seller_sales", {"window": "current", "by.shop.seller": "s1"})
+        so_far = """select day, seller, sum(total) from sales
+            where day = epoch(current_date::timestamptz) and seller = 's1' group by all"""
+        return keyed(today, "revenue") == expected(database.execute(so_far), 2)
+
+    install.node("aggregate").wait_until(today_agrees, "today's row")  # Midnight may pass between the two.
 
 
 def test_profile_views(start_example, database, tmp_path):

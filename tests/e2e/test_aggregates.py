@@ -105,7 +105,8 @@ def test_each_function_matches_duckdb_through_resends_and_kills(on_embedded):
     values |= {"n": "count", "users": "distinct($user)", "about": "approx_distinct($user)", "top": "top3(userId)"}
     definition = {"name": "orders", "flow": "all", "where": "properties.n >= 10", "by": ["properties.shop"]}
     definition |= {"window": "day", "time_zone": "Europe/Berlin", "values": values, "partitions": 3, "refresh": "20ms"}
-    install = on_embedded(aggregates=[definition]).start()
+    everything = {"name": "ids", "flow": "all", "values": {"ids": "distinct(messageId)"}}
+    install = on_embedded(aggregates=[definition, everything]).start()
     node, events = install.node("aggregate"), orders(3000)
     for step in range(3):
         install.send(events[max(step - 1, 0) * 1000 : (step + 1) * 1000])
@@ -117,6 +118,7 @@ def test_each_function_matches_duckdb_through_resends_and_kills(on_embedded):
             shutil.rmtree(node.data_dir / "aggregate")
         node.start()
 
+    assert settled_rows(node, "ids")[0]["values"] == {"ids": len(events)}
     database = duckdb.connect()
     database.execute("set timezone = 'Europe/Berlin'")
     database.execute("create table sent as select unnest(from_json(?, '[\"json\"]')) as e", [json.dumps(events)])
