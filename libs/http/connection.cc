@@ -24,6 +24,8 @@ constexpr std::size_t kIdleReadBytes = 4 * kKiB;
 constexpr std::size_t kBusyReadBytes = 64 * kKiB;
 // How long a client that is being refused may stay silent.
 constexpr Duration kRefusalPatience = 2s;
+// In a drain, how long an idle connection stays open. A busy client's next request may be on its way.
+constexpr Duration kLastCall = 500ms;
 
 bool HasLineBreak(std::string_view text) { return text.contains('\n') || text.contains('\r'); }
 
@@ -73,8 +75,7 @@ class Session final : public Connection, public std::enable_shared_from_this<Ses
 
   void Finish() override {
     finishing_ = true;
-    ErrorCode ignored;
-    if (!parser_ && socket_.available(ignored) == 0) Close();
+    if (!parser_) ExpireAfter(kLastCall);
   }
 
   void Close() override {
@@ -117,11 +118,9 @@ class Session final : public Connection, public std::enable_shared_from_this<Ses
     continued_ = false;
     if (input_.size() > 0) {
       Parse();
-    } else if (finishing_) {
-      Close();
     } else {
       ShrinkBuffers();
-      ExpireAfter(limits().idle_timeout);
+      ExpireAfter(finishing_ ? kLastCall : limits().idle_timeout);
       Read(kIdleReadBytes);
     }
   }

@@ -35,7 +35,7 @@ class Connection {
   static std::shared_ptr<Connection> Start(Socket socket, Setup setup);
   virtual ~Connection() = default;
 
-  // Closes the connection as soon as no request is under way.
+  // Closes the connection after its next answer, or soon if no request comes.
   virtual void Finish() = 0;
   virtual void Close() = 0;
 };

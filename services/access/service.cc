@@ -32,11 +32,7 @@ class AccessService final : public runtime::Service {
     if (const auto token = config::FollowToken(context_.config, context_.standalone)) guest = FollowApiGuest(*token);
     ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_, std::move(guest)));
     policy_feed_.emplace(context_, *front_);
-    const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
-    relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
-                                       .make_stage = make_relay,
-                                       .sets_pace = true,
-                                       .streams = topology::SharedStreams(context_.config.fanout)});
+    StartRelay();
     watch_ = std::jthread([this](const std::stop_token& stop) { KeepWatch(stop); });
     logging::Info("access started", {{"node", log_->node()}});
     return absl::OkStatus();
@@ -63,12 +59,35 @@ class AccessService final : public runtime::Service {
             }};
   }
 
+  void StartRelay() {
+    const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
+    relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
+                                       .make_stage = make_relay,
+                                       .sets_pace = true,
+                                       .streams = topology::SharedStreams(context_.config.fanout)});
+  }
+
+  void StopRelay(SteadyTime deadline) {
+    relay_->Stop(deadline);
+    relay_.reset();
+  }
+
+  // A task that is stopping gives up at its first error, but this disk may never be started again.
+  void ShipWhatIsLeft(SteadyTime deadline) {
+    const auto worth_waiting = [&] { return log_->unshipped_bytes() > 0 && context_.clock.Steady() < deadline; };
+    if (!worth_waiting()) return;
+    logging::Warn("waiting to ship the rest of the disk log");
+    StartRelay();
+    while (worth_waiting()) std::this_thread::sleep_for(50ms);
+    StopRelay(deadline);
+  }
+
   void Stop(SteadyTime deadline) {
     if (!relay_) return;
     front_->Drain(deadline);
     intake_.AwaitIdle();
-    relay_->Stop(deadline);
-    relay_.reset();
+    StopRelay(deadline);
+    ShipWhatIsLeft(deadline);
     intake_.held_answers().RefuseOlderThan(SteadyTime::max());
   }
 
