@@ -1,11 +1,16 @@
 # Each target installs what it needs under .env/. See docs/development.md.
-.PHONY: build build-all run test test-tools lint format fuzz asan tsan bench chaos
+.PHONY: build build-all run install package test test-tools lint format fuzz asan tsan bench chaos
 .DELETE_ON_ERROR:
 
 BUILD_TOOLS := .env/build/.installed
 LINT_TOOLS := .env/lint/.installed
 TEST_TOOLS := .env/test/.installed
+DEPLOY_TOOLS := .env/deploy/.installed .env/prometheus/.installed
 SDKS := tests/e2e/sdks/node_modules/.package-lock.json
+
+PREFIX ?= /usr/local
+DIST := dist
+BINARY := build/bin/oncelog
 
 build: build/build.ninja
 	scripts/in-env ninja -C build oncelog
@@ -16,16 +21,23 @@ build-all: build/build.ninja
 run: build
 	@scripts/run-example
 
+install: build
+	scripts/in-env scripts/package-tree "$(BINARY)" "$(DESTDIR)$(PREFIX)"
+
+package: build
+	scripts/in-env scripts/package "$(BINARY)" "$(DIST)"
+
 test: build-all test-tools
 	scripts/in-test-env python -m harness.with_broker scripts/in-env ctest --test-dir build --output-on-failure -j2
 	scripts/in-test-env pytest $(ARGS)
 
-test-tools: $(TEST_TOOLS) $(SDKS)
+test-tools: $(TEST_TOOLS) $(DEPLOY_TOOLS) $(SDKS)
 	scripts/install-chromium
+	scripts/install-debootstrap
 	scripts/in-test-env tests/kafka/classpath.sh >/dev/null
 
 # clang-tidy needs the generated headers.
-lint: build-all $(LINT_TOOLS) $(TEST_TOOLS) $(SDKS)
+lint: build-all $(LINT_TOOLS) $(TEST_TOOLS) $(DEPLOY_TOOLS) $(SDKS)
 	scripts/in-test-env scripts/lint
 
 format: $(LINT_TOOLS) $(TEST_TOOLS)
@@ -56,6 +68,10 @@ build build-all: $(BUILD_TOOLS)
 
 $(BUILD_TOOLS): environment.yml
 	scripts/install-env $< $(@D)
+	touch $@
+
+.env/prometheus/.installed:
+	scripts/install-prometheus $(@D)
 	touch $@
 
 .env/%/.installed: environment-%.yml

@@ -57,8 +57,12 @@ class Broker(Process):
 
     def __init__(self, folder: Path) -> None:
         port = free_port(run=2)
-        super().__init__([SCRIPTS / "kafka.sh", folder, str(port)], folder / "broker.log")
+        super().__init__([SCRIPTS / "kafka.sh", folder, str(port), *self.settings(port)], folder / "broker.log")
         self.cluster = Cluster(f"127.0.0.1:{port}")
+
+    def settings(self, port: int) -> list[str]:
+        """What a subclass changes, as NAME=VALUE."""
+        return []
 
     def start(self) -> None:
         self.launch()

@@ -1,0 +1,22 @@
+{{- if .Values.ingress.enabled }}
+{{- $host := required "ingress.enabled needs ingress.host" .Values.ingress.host }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {{- include "oncelog.metadata" (list . "access") | nindent 2 }}
+  annotations: {{ toJson .Values.ingress.annotations }}
+spec:
+  {{- with .Values.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with .Values.ingress.tlsSecret }}
+  tls: [{hosts: [{{ quote $host }}], secretName: {{ quote . }}}]
+  {{- end }}
+  rules:
+    - host: {{ quote $host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: {{ include "oncelog.name" . }}-access, port: {name: http}}
+{{- end }}
