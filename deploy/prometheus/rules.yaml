@@ -104,6 +104,13 @@ groups:
         annotations:
           summary: "The watermark of {{ $labels.stage }} is {{ $value | humanizeDuration }} old"
           runbook_url: docs/runbook.md#oncelogwatermarkstale
+      - alert: OncelogLookupTableStale
+        expr: oncelog_table_valid{job="oncelog"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.flow }} cannot load {{ $labels.file }}"
+          runbook_url: docs/runbook.md#onceloglookuptablestale
   - name: oncelog-promise
     rules:
       - alert: OncelogAuditMismatch

@@ -137,6 +137,16 @@ tests:
             exp_annotations: {summary: "The watermark of flow is 15m 0s old", runbook_url: "docs/runbook.md#oncelogwatermarkstale"}
   - interval: 1m
     input_series:
+      - {series: 'oncelog_table_valid{job="oncelog", flow="clean", file="shops.csv"}', values: 1x10 0x20}
+    alert_rule_test:
+      - {alertname: OncelogLookupTableStale, eval_time: 10m}
+      - alertname: OncelogLookupTableStale
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: oncelog, severity: warning, flow: clean, file: shops.csv}
+            exp_annotations: {summary: "clean cannot load shops.csv", runbook_url: "docs/runbook.md#onceloglookuptablestale"}
+  - interval: 1m
+    input_series:
       - {series: 'oncelog_audit_mismatches{job="oncelog", instance="a"}', values: 0x10 2x10}
     alert_rule_test:
       - {alertname: OncelogAuditMismatch, eval_time: 10m}

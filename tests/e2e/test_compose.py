@@ -42,8 +42,14 @@ def use_every_feature(stack):
     config["strategy"]["push"] = [{"name": "absent", "address": "demo:9000", "attempts": 1}]
     config["monitor"] = {"alerts": {"window": "200ms", "min_events": 1}, "grey": [{"name": "half", "percent": 50}]}
     config["flows"][0]["webhook"] = {"url": "http://demo:9000/"}
+    config["flows"][0]["steps"] = [{"lookup": {"file": "users.csv", "key": "userId", "column": "id", "into": "user"}}]
+    config["sources"][0] |= {"rate_limit": 50, "burst": 60}
     for name in SERVICES:
+        stack[name].write("/etc/oncelog/users.csv", "id,plan\nuser-1,gold\n")
         stack[name].write("/etc/oncelog/oncelog.yaml", yaml.safe_dump(config))
+    catalog = {"events": [{"name": "Order Completed", "schema": {"required": ["currency"]}}]}
+    stack["console"].write("/etc/oncelog/catalog.yaml", yaml.safe_dump(catalog))
+    stack["console"].output("oncelog", "catalog", "apply", "catalog.yaml")
 
 
 def eventually_none(find_faults):
