@@ -56,7 +56,7 @@ def test_the_tarball_runs_wherever_it_is_unpacked(dist, tmp_path):
     assert [file.name for file in libraries if ENVIRONMENT.encode() in file.read_bytes()] == []
     assert_asks_for_no_special_cpu([prefix / "bin/oncelog", *libraries])
     docs = prefix / "share/doc/oncelog"
-    for name in ("librdkafka", "rocksdb", "openssl", "libstdcxx", "cli11"):
+    for name in ("librdkafka", "rocksdb", "openssl", "libstdcxx", "cli11", "uap-core"):
         assert f"\n{name} " in (docs / "THIRD-PARTY.txt").read_text()
         assert any((docs / "licenses" / name).iterdir())
 
