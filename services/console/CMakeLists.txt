@@ -1,1 +1,3 @@
-oncelog_library(oncelog_stage)
+oncelog_assets(console Console web)
+oncelog_library(oncelog_audit oncelog_catalog oncelog_console_assets oncelog_grey oncelog_http oncelog_record
+  oncelog_replay)

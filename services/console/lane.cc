@@ -1,0 +1,47 @@
+#include "console/lane.h"
+
+#include <algorithm>
+
+namespace oncelog::console {
+
+void Lane::Submit(Work work, http::Reply reply) {
+  constexpr std::size_t kWaitingMax = 32;
+  const std::scoped_lock lock(mutex_);
+  if (jobs_.size() >= kWaitingMax) {
+    reply(Respond(absl::ResourceExhaustedError("too many requests are waiting for the log")));
+    return;
+  }
+  jobs_.push_back({.work = std::move(work), .reply = std::move(reply)});
+  arrived_.notify_one();
+  if (!std::exchange(running_, true)) thread_ = std::jthread(std::bind_front(&Lane::Run, this));
+}
+
+void Lane::Run(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (running_) {
+    if (arrived_.wait_for(lock, stop, idle_time_, [this] { return !jobs_.empty(); })) {
+      Job job = std::move(jobs_.front());
+      jobs_.pop_front();
+      lock.unlock();
+      job.reply(Respond(stop.stop_requested() ? absl::UnavailableError("shutting down") : job.work()));
+      lock.lock();
+    } else {
+      lock.unlock();
+      forget_();
+      lock.lock();
+      running_ = !jobs_.empty();
+    }
+  }
+}
+
+Answer Pacer::Ask(const std::string& question, const Lane::Work& work) {
+  const SteadyTime start = Clock::System().Steady();
+  if (question == question_ && start < stale_at_) return answer_;
+  ASSIGN_OR_RETURN(answer_, work());
+  const SteadyTime end = Clock::System().Steady();
+  question_ = question;
+  stale_at_ = end + std::max<Duration>(500ms, 4 * (end - start));
+  return answer_;
+}
+
+}  // namespace oncelog::console
