@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "base/bytes.h"
 #include "csv/reader.h"
 #include "importer/formats.h"
@@ -41,19 +41,20 @@ class NumberReader {
     return in_doubt_ && RE2::FullMatch(cell, thousand);
   }
 
-  // Empty if `cell` is no number.
+  // Empty if `cell`, which is not empty, is no number.
   std::string Read(std::string_view cell) const {
-    static const RE2 with_comma(R"(-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?)");
+    static const RE2 with_comma(R"(-?(?:\d+|[1-9]\d{0,2}(?:[. \x{A0}\x{202F}]\d{3})+)(?:,\d+)?)");
     static const RE2 with_point(R"(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)");
+    if (!absl::ascii_isdigit(cell.back())) return {};
     std::string number(cell);
-    const bool has_comma_mark = decimal_ == "," || (in_doubt_ && cell.contains(','));
-    if (has_comma_mark && RE2::FullMatch(cell, with_comma)) {
-      number = absl::StrReplaceAll(cell, {{".", ""}, {",", "."}});
-    } else if (decimal_ == "." && RE2::FullMatch(cell, with_point)) {
+    if ((decimal_ == "," || (in_doubt_ && cell.contains(','))) && RE2::FullMatch(cell, with_comma)) {
+      std::erase_if(number, [](char c) { return !absl::ascii_isdigit(c) && c != ',' && c != '-'; });
+      std::ranges::replace(number, ',', '.');
+    } else if (cell.contains(',') && (decimal_ == "." || cell.contains('.')) && RE2::FullMatch(cell, with_point)) {
       std::erase(number, ',');
     }
-    // With an exponent it is as likely to be an id, such as 12e45678.
-    const bool is_number = number.find_first_not_of("-.0123456789") == std::string::npos &&
+    // With an exponent and no point it is as likely to be an id, such as 12e45678.
+    const bool is_number = (number.contains('.') || number.find_first_of("eE") == std::string::npos) &&
                            tracking::JudgeScalar(number) == tracking::Scalar::kValid;
     return is_number ? number : std::string();
   }

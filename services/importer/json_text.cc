@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/bytes.h"
 #include "base/json.h"
 
 namespace oncelog::importer {
@@ -25,8 +26,6 @@ std::string SpellInvalidBytes(std::string_view bytes) {
   }
 }
 
-}  // namespace
-
 void AppendText(std::string& out, std::string_view bytes) {
   if (utf8_range::IsStructurallyValid(bytes)) {
     AppendJsonString(out, bytes);
@@ -34,6 +33,22 @@ void AppendText(std::string& out, std::string_view bytes) {
     AppendJsonString(out, SpellInvalidBytes(bytes));
   }
 }
+
+// Whether all of `bytes` is ASCII that JSON does not escape, as nearly every value is. Eight bytes at a time.
+bool IsPlain(std::string_view bytes) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  // A subtraction borrows, and so sets the byte's high bit, just where the byte is one of those sought.
+  const auto special = [](std::uint64_t word) {
+    return word | (word - (kEach * ' ')) | ((word ^ (kEach * '"')) - kEach) | ((word ^ (kEach * '\\')) - kEach);
+  };
+  std::uint64_t found = 0;
+  for (std::uint64_t word = 0; TakeFixed(bytes, word);) found |= special(word);
+  std::uint64_t rest = kEach * ' ';
+  for (const unsigned char byte : bytes) rest = (rest << 8U) | byte;
+  return ((found | special(rest)) & (kEach * 0x80)) == 0;
+}
+
+}  // namespace
 
 std::string KeyFor(std::string_view name) {
   std::string key;
@@ -43,9 +58,20 @@ std::string KeyFor(std::string_view name) {
 
 void AppendTextMember(std::string& out, std::string_view key, std::string_view bytes) {
   if (bytes.empty()) return;
-  out += key;
-  AppendText(out, bytes);
-  out += ',';
+  if (!IsPlain(bytes)) {
+    AppendText(out.append(key), bytes);
+    out += ',';
+    return;
+  }
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + key.size() + bytes.size() + 3, [&](char* data, std::size_t) {
+    char* at = std::ranges::copy(key, data + start).out;
+    *at++ = '"';
+    at = std::ranges::copy(bytes, at).out;
+    *at++ = '"';
+    *at++ = ',';
+    return at - data;
+  });
 }
 
 void CloseMember(std::string& out) {

@@ -6,11 +6,9 @@
 
 namespace oncelog::importer {
 
-// Appends `bytes` as a JSON string. A byte that is not UTF-8 becomes the four characters \xHH, so nothing is lost.
-void AppendText(std::string& out, std::string_view bytes);
 // `"name":`
 std::string KeyFor(std::string_view name);
-// Appends nothing for an empty `bytes`.
+// Appends nothing for an empty `bytes`. A byte that is not UTF-8 becomes the text \xHH, so that nothing is lost.
 void AppendTextMember(std::string& out, std::string_view key, std::string_view bytes);
 // Ends an object whose members have been appended, as a member itself.
 void CloseMember(std::string& out);

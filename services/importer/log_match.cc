@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -88,8 +89,8 @@ bool IsListOf(std::string_view list, bool (*is_item)(std::string_view)) {
 }
 
 bool IsHost(std::string_view text) {
-  return std::ranges::all_of(text,
-                             [](char c) { return absl::ascii_isalnum(c) || std::string_view(".:-_%").contains(c); });
+  return std::ranges::all_of(
+      text, [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == ':' || c == '-' || c == '_' || c == '%'; });
 }
 
 // What `value` should have been; empty if it fits.
@@ -131,6 +132,7 @@ std::optional<Fault> CheckEnd(std::string_view line, std::string_view extra, std
 }  // namespace
 
 std::string_view TakeItem(std::string_view& list) {
+  if (!list.contains(' ')) return std::exchange(list, {});
   std::size_t end = 0;
   while (end < list.size() && !list.substr(end).starts_with(kNextServer) && !list.substr(end).starts_with(kNextGroup)) {
     ++end;

@@ -163,7 +163,8 @@ def test_json_lines_keep_their_values_ids_and_times(on_embedded, tmp_path):
 def test_csv_saved_again_by_a_spreadsheet_gives_the_same_events(on_embedded, tmp_path):
     install = on_embedded().start()
     clean = 'customer,action,time,price,zip,note\nu1,Paid,2020-01-02T03:04:00Z,12.5,01234,"a,\n""b"""\nu2,Paid\n'
-    saved = 'Orders;;\r\n\r\nCustomer;Action;Time;price;zip;note\r\n;;\r\nu1;Paid;2.1.2020 3:04;12,5;01234;"a,\r\n""b"""\r\n'
+    saved = "Orders;;\r\n\r\nCustomer;Action;Time;price;zip;note\r\n;;\r\n"
+    saved += 'u1;Paid;2.1.2020 3:04;12,5;01234;"a,\r\n""b"""\r\n'
     (tmp_path / "clean.csv").write_text(clean)
     (tmp_path / "SAVED.CSV").write_bytes(saved.encode("utf-16"))
     mapping = ["--user", "customer", "--map", "event=action"]

@@ -5,6 +5,7 @@
 #include "importer/family.h"
 #include "importer/formats.h"
 #include "support/checks.h"
+#include "tracking/parser.h"
 
 namespace oncelog::importer {
 namespace {
@@ -74,6 +75,28 @@ TEST_CASE("a line that is cut short, or fused with the next after its time began
   CHECK(FirstOf(format, absl::StrCat(kCombinedLine, " ", kCombinedLine)).starts_with("fault"));
 }
 
+TEST_CASE("whatever a line holds, its event is valid JSON, so that it cannot spoil its batch") {
+  const Format format = LogOf(R"($remote_addr [$time_local] "$request" $status "$a" $upstream_response_time)");
+  constexpr std::string_view kBytes = "\\\"x0u.,: -\t\x01\xC3\xA9";
+  std::mt19937 random(3);
+  int events = 0;
+  for (int round = 0; round < 5000; ++round) {
+    std::string line = R"(::1 [17/May/2015:10:05:03 +0200] "GET /?a HTTP/1.1" 200 "\x22\u001F" 0.1, 0.2 : - more)";
+    for (int edits = 0; edits < 2; ++edits) {
+      const std::size_t at = random() % line.size();
+      const std::size_t replaced = random() % 2;
+      line.replace(at, replaced, 1, kBytes[random() % kBytes.size()]);
+    }
+    const std::string members = FirstOf(format, line);
+    if (members.starts_with("fault")) continue;
+    ++events;
+    CAPTURE(line);
+    const auto* upload = Must(tracking::Parser::OfThisThread().ParseEvent("{" + members + R"("z":0})", 64));
+    REQUIRE(upload->events.front().flaw == tracking::Flaw::kNone);
+  }
+  CHECK(events > 500);
+}
+
 TEST_CASE("ids stay as earlier releases made them") {
   const Position position = Position::Start("").After(kCombinedLine);
   CHECK(event::ToHex(IdOf(position, 0)) == "f54d88af872189b7bfd9c31c10a0310d");
@@ -104,6 +127,9 @@ TEST_CASE("a CSV cell is a number only where that loses nothing") {
   };
   CHECK(typed("-1.50") == R"("v":-1.50)");
   CHECK(typed("1.234,5") == R"("v":1234.5)");
+  CHECK(typed("1\u00A0234,5") == R"("v":1234.5)");
+  CHECK(typed("1,234.5") == R"("v":1234.5)");
+  CHECK(typed("1.2E+03") == R"("v":1.2E+03)");
   CHECK(typed("TRUE") == R"("v":true)");
   for (const char* text : {"007", "1e5", "null", "1.2.3", "-", "10.100.200.100"}) {
     CHECK(typed(text) == absl::StrCat(R"("v":")", text, "\""));
