@@ -32,11 +32,12 @@ bool Split(std::string_view text, char separator, std::vector<std::string>& cell
   arrow::csv::BlockParser parser(options, /*num_cols=*/-1, /*first_row=*/-1, /*max_num_rows=*/1);
   const std::string row = absl::StrCat(text, "\n");
   std::uint32_t parsed = 0;
-  cells.clear();
   if (!parser.Parse(row, &parsed).ok() || parsed != row.size()) return false;
+  cells.resize(parser.num_cols());
+  auto next = cells.begin();
   const auto keep = [&](const std::uint8_t* data, std::uint32_t size, bool quoted) {
     const std::string_view cell(reinterpret_cast<const char*>(data), size);
-    cells.emplace_back(quoted ? cell : absl::StripAsciiWhitespace(cell));
+    *next++ = quoted ? cell : absl::StripAsciiWhitespace(cell);
     return arrow::Status::OK();
   };
   return parser.VisitLastRow(keep).ok();

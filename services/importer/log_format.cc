@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "csv/reader.h"
@@ -70,7 +70,7 @@ void WriteNumbers(Shape shape, std::string_view key, std::string_view list, std:
   }
   if (!last.empty()) {
     const bool adds = several && shape == Shape::kNumbersToAdd;
-    absl::StrAppend(&out, key, adds ? absl::StrFormat("%.15g", sum) : std::string(last), ",");
+    absl::StrAppend(&out, key, adds ? std::format("{:.15g}", sum) : std::string(last), ",");
   }
   if (several) absl::StrAppend(&out, absl::StripSuffix(key, "\":"), "_list\":[", items, "],");
 }

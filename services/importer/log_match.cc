@@ -69,7 +69,7 @@ std::size_t FindEnd(const LogPattern& pattern, const Variable& variable, std::st
   }
   if (!variable.after.empty()) return FindUnquotedEnd(variable.shape, rest, variable.after);
   if (!is_last) return rest.find('/');  // A path follows.
-  if (variable.shape == Shape::kText) return rest.size();
+  if (variable.shape == Shape::kText || variable.shape == Shape::kUser) return rest.size();
   return std::min(FindUnquotedEnd(variable.shape, rest, " "), rest.size());
 }
 
@@ -89,6 +89,8 @@ bool IsListOf(std::string_view list, bool (*is_item)(std::string_view)) {
 }
 
 bool IsHost(std::string_view text) {
+  const auto in_ipv4 = [](char c) { return absl::ascii_isdigit(c) || c == '.'; };
+  if (std::ranges::all_of(text, in_ipv4)) return std::ranges::count(text, '.') <= 3;
   return std::ranges::all_of(
       text, [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == ':' || c == '-' || c == '_' || c == '%'; });
 }
@@ -100,6 +102,8 @@ std::string_view Expected(Shape shape, std::string_view value) {
       return value.size() == kLogTimeBytes ? "" : "a time such as 31/Jan/2027:08:00:00 +0100";
     case Shape::kIdent:
       return value.find_first_of(".:") == kNowhere ? "" : "a name or -";
+    case Shape::kUser:
+      return value.contains(" - ") ? "one name" : "";
     case Shape::kAddress:
       return IsListOf(value, IsHost) ? "" : "an address";
     case Shape::kNumber:

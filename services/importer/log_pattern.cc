@@ -18,6 +18,7 @@ constexpr auto kShapes = std::to_array<std::pair<const char*, Shape>>({
     {"time_local", Shape::kLogTime},
     {"time_iso8601|request_id|scheme|ssl_protocol|ssl_cipher|pipe|upstream_cache_status", Shape::kWord},
     {"remote_ident", Shape::kIdent},
+    {"remote_user", Shape::kUser},
     {"(realip_)?remote_addr|server_addr|proxy_protocol_addr", Shape::kAddress},
     {"(http|proxy_add)_x_forwarded_for|http_x_real_ip|upstream_addr", Shape::kList},
     {"status|(body_)?bytes_(sent|received)|request_(length|time)|connection(_requests|_time)?|msec|pid|gzip_ratio|"

@@ -17,6 +17,7 @@ enum class Shape : std::uint8_t {
   kLogTime,        // It has a space.
   kWord,           // It has none.
   kIdent,          // A word that is no address.
+  kUser,           // Text without ` - `, which marks the start of another line.
   kAddress,        // A word, or a list of them.
   kList,           // Text, or a list of words.
   kNumber,         // Digits, with or without a fraction.

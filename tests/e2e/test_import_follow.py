@@ -37,9 +37,15 @@ class Site:
     def catch_up(self):
         self.follower.wait_until(lambda: self.paths() >= self.expected, f"the events {self.expected}")
 
-    def assert_each_once(self):
+    def stop(self):
+        """Once one more line has arrived, the follower has remembered all before it."""
+        self.catch_up()
+        self.get("/stop")
         self.catch_up()
         assert self.follower.stop() == 0
+
+    def assert_each_once(self):
+        self.stop()
         assert self.install.dead_letters() == []
         assert self.paths() == self.expected
 
@@ -116,19 +122,18 @@ def test_equal_lines_and_a_half_line_across_kills_an_outage_and_lost_positions(s
     site.get("/last")
     site.assert_each_once()
     sent = int(site.follower.log().splitlines()[-1].split()[1])
-    assert sent <= 1
+    assert sent <= 3
 
 
 def test_new_content_under_the_same_inode(site):
     site.follower.launch()
     site.get("/a", "/b")
-    site.catch_up()
+    site.stop()
 
     # Replaced while stopped, by a file that begins alike and is longer.
-    assert site.follower.stop() == 0
-    first, second = site.log.read_text().splitlines(keepends=True)
-    site.log.write_text(first + second.replace("/b", "/c") + second.replace("/b", "/d"))
-    site.expected.update(["/a", "/c", "/d"])
+    first, second, _ = site.log.read_text().splitlines(keepends=True)
+    site.log.write_text(first + second.replace("/b", "/c") + second.replace("/b", "/d") * 2)
+    site.expected.update(["/a", "/c", "/d", "/d"])
     site.follower.launch()
     site.catch_up()
 

@@ -64,13 +64,13 @@ TEST_CASE("a log line is cut where its variables end") {
   for (const char* format : {"", "$", "'$a", "combine"}) CHECK(!LogFormat(format, {}, Ignore).ok());
 }
 
-TEST_CASE("a line that is cut short, or fused with the next after its time began, is no event") {
+TEST_CASE("a line that is cut short, or fused with the next after its first dot, is no event") {
   const Format format = LogOf("combined");
   for (std::size_t cut = 1; cut < kCombinedLine.size(); ++cut) {
     const std::string_view start = kCombinedLine.substr(0, cut);
     CAPTURE(start);
     CHECK(FirstOf(format, start).starts_with("fault"));
-    if (start.contains('[')) CHECK(FirstOf(format, absl::StrCat(start, kCombinedLine)).starts_with("fault"));
+    if (start.contains('.')) CHECK(FirstOf(format, absl::StrCat(start, kCombinedLine)).starts_with("fault"));
   }
   CHECK(FirstOf(format, absl::StrCat(kCombinedLine, " ", kCombinedLine)).starts_with("fault"));
 }
