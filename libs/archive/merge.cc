@@ -12,8 +12,6 @@
 namespace oncelog::archive {
 namespace {
 
-constexpr std::size_t kRowGroupBytes = 64 * kMiB;
-
 class Merger {
  public:
   Merger(Store& source, Store& target, const MergeOptions& options)
@@ -61,8 +59,7 @@ class Merger {
     for (int number = 0; !left.empty(); ++number) {
       const std::string name = absl::StrFormat("merged-%05d.parquet", number);
       if (std::ranges::contains(merged, name)) continue;
-      ASSIGN_OR_RETURN(const std::string file, BuildFile(folder, left));
-      RETURN_IF_ERROR(Publish(absl::StrCat(folder, "/", name), file));
+      RETURN_IF_ERROR(WriteFile(folder, name, left));
     }
     return absl::OkStatus();
   }
@@ -70,40 +67,25 @@ class Merger {
   absl::StatusOr<std::set<std::string>> SourcesOf(const std::string& folder, const std::vector<std::string>& merged) {
     std::set<std::string> sources;
     for (const std::string& name : merged) {
-      const std::string path = absl::StrCat(folder, "/", name);
-      const auto names = ReadSources([&](std::size_t bytes) { return target_.Get(path, bytes); });
-      RETURN_IF_ERROR(While(absl::StrCat("read ", target_.location(), path), names.status()));
-      sources.insert(names->begin(), names->end());
+      ASSIGN_OR_RETURN(const std::vector<std::string> names, ReadSources(target_, absl::StrCat(folder, "/", name)));
+      sources.insert(names.begin(), names.end());
     }
     return sources;
   }
 
   // Takes its sources from the front of `left`.
-  absl::StatusOr<std::string> BuildFile(const std::string& folder, std::span<const std::string>& left) {
+  absl::Status WriteFile(const std::string& folder, const std::string& name, std::span<const std::string>& left) {
     ParquetBuilder builder;
-    Cells cells;
-    std::vector<Row> rows;
-    const auto write_group = [&]() -> absl::Status {
-      RETURN_IF_ERROR(builder.AddRowGroup(rows));
-      summary_.events += rows.size();
-      rows.clear();
-      cells.Clear();
-      return absl::OkStatus();
-    };
-    const auto write_if_full = [&] {
-      const bool full = cells.BytesWith(rows.size()) >= std::min(kRowGroupBytes, options_.file_bytes);
-      return full ? write_group() : absl::OkStatus();
-    };
     std::size_t taken = 0;
-    for (; taken < left.size() && builder.bytes() < options_.file_bytes; ++taken) {
-      const std::string path = absl::StrCat(folder, "/", left[taken]);
-      ASSIGN_OR_RETURN(const std::string file, source_.Get(path, Store::kWhole));
-      RETURN_IF_ERROR(
-          While(absl::StrCat("read ", source_.location(), path), ReadParquet(file, cells, rows, write_if_full)));
-    }
-    if (!rows.empty()) RETURN_IF_ERROR(write_group());
+    do {
+      RETURN_IF_ERROR(ReadParquet(source_, absl::StrCat(folder, "/", left[taken]),
+                                  [&builder](const Row& row) { return builder.Add(row); }));
+    } while (++taken < left.size() && builder.bytes() < options_.file_bytes);
+    ASSIGN_OR_RETURN(const std::string_view file, builder.Finish(left.first(taken)));
+    left = left.subspan(taken);
     summary_.files_read += taken;
-    return builder.Finish(std::exchange(left, left.subspan(taken)).first(taken));
+    summary_.events += builder.rows();
+    return Publish(absl::StrCat(folder, "/", name), file);
   }
 
   absl::Status Publish(const std::string& name, std::string_view file) {

@@ -2,11 +2,16 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
 #include <parquet/file_writer.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory_resource>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -19,12 +24,46 @@ namespace {
 constexpr auto kVersionKey = "oncelog.version";
 constexpr auto kSourcesKey = "oncelog.sources";
 
+constexpr std::size_t kWaitingBytes = 256 * kKiB;
+constexpr std::size_t kPageBytes = 128 * kKiB;
+constexpr std::size_t kRowGroupBytes = 16 * kMiB;  // Before compression.
+constexpr std::size_t kOpenPagesBytes = 1 * kMiB;  // An estimate, over all columns.
+
+using CellSizes = std::array<std::uint32_t, kColumns.size()>;
+constexpr std::uint32_t kNullSize = UINT32_MAX;
+
+// Arrow's own buffer copies itself and clears memory as it grows. Of a large block, realloc only remaps the pages.
+class GrowingOutput final : public arrow::io::OutputStream {
+ public:
+  std::string_view bytes() const { return {data_.get(), size_}; }
+
+  arrow::Status Write(const void* data, std::int64_t count) override {
+    if (count == 0) return arrow::Status::OK();
+    if (size_ + count > capacity_) {
+      capacity_ = 2 * (size_ + count);
+      data_.reset(static_cast<char*>(std::realloc(data_.release(), capacity_)));
+      if (!data_) Die("out of memory");
+    }
+    std::memcpy(data_.get() + size_, data, count);
+    size_ += count;
+    return arrow::Status::OK();
+  }
+  arrow::Result<std::int64_t> Tell() const override { return static_cast<std::int64_t>(size_); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
 // Parquet reports through exceptions.
 template <class Work>
-std::invoke_result_t<Work> Catching(absl::StatusCode code, const Work& work) try {
+std::invoke_result_t<Work> Catching(absl::StatusCode code, std::string_view subject, const Work& work) try {
   return work();
 } catch (const std::exception& error) {
-  return absl::Status(code, absl::StrCat("Parquet: ", error.what()));
+  return absl::Status(code, absl::StrCat(subject, ": ", error.what()));
 }
 
 parquet::schema::NodePtr NodeOf(const Column& column) {
@@ -47,15 +86,19 @@ std::shared_ptr<parquet::schema::GroupNode> TableSchema() {
       parquet::schema::GroupNode::Make("event", parquet::Repetition::REQUIRED, fields));
 }
 
-// Dictionaries and statistics of ids and JSON would cost much and help no query.
+// Dictionaries of ids and JSON, and statistics of anything but times, would cost much and help no query.
 std::shared_ptr<parquet::WriterProperties> WriterSettings() {
   parquet::WriterProperties::Builder builder;
   builder.compression(parquet::Compression::ZSTD)->compression_level(1)->enable_page_checksum();
   builder.disable_dictionary()->disable_statistics()->disable_write_page_index();
-  builder.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  builder.memory_pool(arrow::system_memory_pool());  // Arrow's own keeps, and clears, far more than is in use.
+  builder.data_pagesize(kPageBytes)->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   for (const auto& [name, kind] : kColumns) {
+    // With no lengths between them, zstd passes quickly over random ids.
+    if (kind == Column::Kind::kText || kind == Column::Kind::kJson)
+      builder.encoding(std::string(name), parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
     if (kind == Column::Kind::kLabel) builder.enable_dictionary(std::string(name));
-    if (kind == Column::Kind::kLabel || kind == Column::Kind::kTime) builder.enable_statistics(std::string(name));
+    if (kind == Column::Kind::kTime) builder.enable_statistics(std::string(name));
   }
   return builder.build();
 }
@@ -79,8 +122,25 @@ void WriteColumn(parquet::ColumnWriter& writer, std::span<const Row> rows, std::
                                                                     values.data());
 }
 
+std::vector<Row> Unpack(std::string_view packed) {
+  std::vector<Row> rows;
+  for (CellSizes sizes; TakeFixed(packed, sizes);) {
+    Row& row = rows.emplace_back();
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (sizes[column] != kNullSize && !TakeBytes(packed, sizes[column], row[column])) Die("a packed row is cut");
+    }
+  }
+  return rows;
+}
+
+std::string_view Keep(std::string_view bytes, std::pmr::memory_resource& cells) {
+  auto* copy = static_cast<char*>(cells.allocate(bytes.size(), 1));
+  return {copy, std::ranges::copy(bytes, copy).out};
+}
+
 template <class Type>
-void ReadColumn(parquet::ColumnReader& reader, std::span<Row> rows, std::size_t column, Cells& cells) {
+void ReadColumn(parquet::ColumnReader& reader, std::span<Row> rows, std::size_t column,
+                std::pmr::memory_resource& cells) {
   constexpr std::int64_t kStep = 1024;
   std::array<std::int16_t, kStep> present{};
   std::array<typename Type::c_type, kStep> values{};
@@ -92,23 +152,23 @@ void ReadColumn(parquet::ColumnReader& reader, std::span<Row> rows, std::size_t 
     for (std::int64_t row = 0, value = 0; row < count; ++row) {
       if (present[row] == 0) continue;
       if constexpr (std::same_as<Type, parquet::Int64Type>) {
-        rows[row][column] = cells.Keep(FromMicros(values[value++]));
+        rows[row][column] = Keep(BytesOf(values[value++]), cells);
       } else {
-        rows[row][column] = cells.Keep(static_cast<std::string_view>(values[value++]));
+        rows[row][column] = Keep(static_cast<std::string_view>(values[value++]), cells);
       }
     }
     rows = rows.subspan(count);
   }
 }
 
-void ReadRowGroup(parquet::RowGroupReader& group, Cells& cells, std::vector<Row>& rows) {
-  const std::size_t first = rows.size();
-  rows.resize(first + group.metadata()->num_rows());
+std::vector<Row> ReadRowGroup(parquet::RowGroupReader& group, std::pmr::memory_resource& cells) {
+  std::vector<Row> rows(group.metadata()->num_rows());
   for (int column = 0; column < std::ssize(kColumns); ++column) {
     const bool is_time = kColumns[column].kind == Column::Kind::kTime;
     const auto read = is_time ? ReadColumn<parquet::Int64Type> : ReadColumn<parquet::ByteArrayType>;
-    read(*group.Column(column), std::span(rows).subspan(first), column, cells);
+    read(*group.Column(column), rows, column, cells);
   }
+  return rows;
 }
 
 std::string NoteIn(const parquet::FileMetaData& footer, std::string_view key) {
@@ -116,7 +176,7 @@ std::string NoteIn(const parquet::FileMetaData& footer, std::string_view key) {
 }
 
 std::unique_ptr<parquet::ParquetFileReader> OpenOwnFile(std::string_view file) {
-  parquet::ReaderProperties settings;
+  parquet::ReaderProperties settings(arrow::system_memory_pool());
   settings.set_page_checksum_verification(true);
   auto reader = parquet::ParquetFileReader::Open(
       std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(file)), settings);
@@ -130,64 +190,98 @@ std::unique_ptr<parquet::ParquetFileReader> OpenOwnFile(std::string_view file) {
 
 }  // namespace
 
-struct ParquetBuilder::Output {
-  std::shared_ptr<arrow::io::BufferOutputStream> bytes = arrow::io::BufferOutputStream::Create().ValueOrDie();
-  std::unique_ptr<parquet::ParquetFileWriter> writer;
-};
-
-ParquetBuilder::ParquetBuilder() : output_(std::make_unique<Output>()) {}
-ParquetBuilder::~ParquetBuilder() = default;
-
-absl::Status ParquetBuilder::AddRowGroup(std::span<const Row> rows) {
-  return Catching(absl::StatusCode::kInternal, [&] {
-    if (!output_->writer)
-      output_->writer = parquet::ParquetFileWriter::Open(output_->bytes, TableSchema(), WriterSettings());
-    parquet::RowGroupWriter& group = *output_->writer->AppendRowGroup();
-    for (std::size_t column = 0; column < kColumns.size(); ++column) {
+class ParquetBuilder::Encoder {
+ public:
+  // Returns the bytes that it holds.
+  std::size_t Write(std::string_view packed) {
+    if (group_ == nullptr || group_bytes_ >= kRowGroupBytes) {
+      group_ = writer_->AppendBufferedRowGroup();
+      group_bytes_ = 0;
+    }
+    group_bytes_ += packed.size();
+    const std::vector<Row> rows = Unpack(packed);
+    for (int column = 0; column < std::ssize(kColumns); ++column) {
       const bool is_time = kColumns[column].kind == Column::Kind::kTime;
       const auto write = is_time ? WriteColumn<parquet::Int64Type> : WriteColumn<parquet::ByteArrayType>;
-      write(*group.NextColumn(), rows, column);
+      write(*group_->column(column), rows, column);
     }
-    group.Close();
-    return absl::OkStatus();
-  });
-}
+    return kOpenPagesBytes + output_->bytes().size() + group_->total_compressed_bytes() +
+           group_->total_compressed_bytes_written();
+  }
 
-std::size_t ParquetBuilder::bytes() const { return output_->bytes->Tell().ValueOrDie(); }
-
-absl::StatusOr<std::string> ParquetBuilder::Finish(std::span<const std::string> sources) {
-  if (!output_->writer) return absl::InvalidArgumentError("Parquet: there are no rows to write");
-  return Catching(absl::StatusCode::kInternal, [&]() -> absl::StatusOr<std::string> {
+  std::string_view Finish(std::span<const std::string> sources) {
     const auto notes = arrow::key_value_metadata({kVersionKey}, {absl::StrCat(kFormatVersion)});
     if (!sources.empty()) notes->Append(kSourcesKey, absl::StrJoin(sources, "/"));
-    output_->writer->AddKeyValueMetadata(notes);
-    output_->writer->Close();
-    return output_->bytes->Finish().ValueOrDie()->ToString();
+    writer_->AddKeyValueMetadata(notes);
+    writer_->Close();
+    return output_->bytes();
+  }
+
+ private:
+  std::shared_ptr<GrowingOutput> output_ = std::make_shared<GrowingOutput>();
+  std::unique_ptr<parquet::ParquetFileWriter> writer_ =
+      parquet::ParquetFileWriter::Open(output_, TableSchema(), WriterSettings());
+  parquet::RowGroupWriter* group_ = nullptr;
+  std::size_t group_bytes_ = 0;
+};
+
+ParquetBuilder::ParquetBuilder() = default;
+ParquetBuilder::~ParquetBuilder() = default;
+
+absl::Status ParquetBuilder::Add(const Row& row) {
+  CellSizes sizes;
+  std::ranges::transform(row, sizes.begin(), [](std::string_view cell) {
+    return IsNull(cell) ? kNullSize : static_cast<std::uint32_t>(cell.size());
   });
+  AppendFixed(waiting_, sizes);
+  for (const std::string_view cell : row) {
+    if (!cell.empty()) waiting_ += cell;
+  }
+  ++rows_;
+  return waiting_.size() < kWaitingBytes ? absl::OkStatus() : EncodeWaiting();
 }
 
-absl::Status ReadParquet(std::string_view file, Cells& cells, std::vector<Row>& rows,
-                         const std::function<absl::Status()>& after_group) {
-  return Catching(absl::StatusCode::kDataLoss, [&]() -> absl::Status {
-    const auto reader = OpenOwnFile(file);
-    for (int group = 0; group < reader->metadata()->num_row_groups(); ++group) {
-      ReadRowGroup(*reader->RowGroup(group), cells, rows);
-      RETURN_IF_ERROR(after_group());
-    }
+absl::Status ParquetBuilder::EncodeWaiting() {
+  return Catching(absl::StatusCode::kInternal, "Parquet", [this] {
+    if (!encoder_) encoder_ = std::make_unique<Encoder>();
+    if (!waiting_.empty()) encoder_bytes_ = encoder_->Write(waiting_) + waiting_.capacity();
+    waiting_.clear();
     return absl::OkStatus();
   });
 }
 
-absl::StatusOr<std::vector<std::string>> ReadSources(
-    const std::function<absl::StatusOr<std::string>(std::size_t bytes)>& get_end) {
-  constexpr std::size_t kTrailerBytes = 8;  // The footer's length, and a magic number.
-  ASSIGN_OR_RETURN(const std::string trailer, get_end(kTrailerBytes));
-  std::uint32_t footer_bytes = 0;
-  if (std::string_view rest = trailer; !TakeFixed(rest, footer_bytes)) return absl::DataLossError("the file is cut");
-  ASSIGN_OR_RETURN(const std::string end, get_end(footer_bytes + kTrailerBytes));
-  return Catching(absl::StatusCode::kDataLoss, [&]() -> absl::StatusOr<std::vector<std::string>> {
-    return std::vector<std::string>(absl::StrSplit(NoteIn(*OpenOwnFile(end)->metadata(), kSourcesKey), '/'));
+absl::StatusOr<std::string_view> ParquetBuilder::Finish(std::span<const std::string> sources) {
+  RETURN_IF_ERROR(EncodeWaiting());
+  return Catching(absl::StatusCode::kInternal, "Parquet",
+                  [&] { return absl::StatusOr<std::string_view>(encoder_->Finish(sources)); });
+}
+
+absl::Status ReadParquet(Store& store, const std::string& name, const std::function<absl::Status(const Row&)>& visit) {
+  ASSIGN_OR_RETURN(const std::string file, store.Get(name, Store::kWhole));
+  absl::Status visited;
+  const absl::Status read = Catching(absl::StatusCode::kDataLoss, store.location() + name, [&] {
+    const auto reader = OpenOwnFile(file);
+    for (int group = 0; group < reader->metadata()->num_row_groups() && visited.ok(); ++group) {
+      std::pmr::monotonic_buffer_resource cells;
+      const std::vector<Row> rows = ReadRowGroup(*reader->RowGroup(group), cells);
+      for (auto row = rows.begin(); row != rows.end() && visited.ok(); ++row) visited = visit(*row);
+    }
+    return absl::OkStatus();
   });
+  return visited.ok() ? read : visited;
+}
+
+absl::StatusOr<std::vector<std::string>> ReadSources(Store& store, const std::string& name) {
+  constexpr std::size_t kTrailerBytes = 8;  // The footer's length, and a magic number.
+  ASSIGN_OR_RETURN(const std::string trailer, store.Get(name, kTrailerBytes));
+  std::string_view rest = trailer;
+  std::uint32_t footer_bytes = 0;
+  ASSIGN_OR_RETURN(const std::string end,
+                   TakeFixed(rest, footer_bytes) ? store.Get(name, footer_bytes + kTrailerBytes) : trailer);
+  return Catching(
+      absl::StatusCode::kDataLoss, store.location() + name, [&]() -> absl::StatusOr<std::vector<std::string>> {
+        return std::vector<std::string>(absl::StrSplit(NoteIn(*OpenOwnFile(end)->metadata(), kSourcesKey), '/'));
+      });
 }
 
 }  // namespace oncelog::archive

@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "archive/row.h"
-#include "base/status.h"
+#include "archive/store.h"
 
 namespace oncelog::archive {
 
-// Builds one file in memory. After an error it is useless.
+// Builds one file in memory. A few rows cost little more than their bytes; many are compressed as they come, while
+// they are still in the processor's cache. After an error it is useless.
 class ParquetBuilder {
  public:
   ParquetBuilder();
@@ -20,22 +21,28 @@ class ParquetBuilder {
   ParquetBuilder& operator=(const ParquetBuilder&) = delete;
   ~ParquetBuilder();
 
-  absl::Status AddRowGroup(std::span<const Row> rows);
-  std::size_t bytes() const;
-  // `sources` are the names of the files that this one merges. Needs a row group.
-  absl::StatusOr<std::string> Finish(std::span<const std::string> sources = {});
+  absl::Status Add(const Row& row);
+  std::uint64_t rows() const { return rows_; }
+  // About what it holds now.
+  std::size_t bytes() const { return sizeof *this + waiting_.size() + encoder_bytes_; }
+  // `sources` are the names of the files that this one merges. The builder owns the result.
+  absl::StatusOr<std::string_view> Finish(std::span<const std::string> sources = {});
 
  private:
-  struct Output;
-  std::unique_ptr<Output> output_;
+  class Encoder;
+
+  absl::Status EncodeWaiting();
+
+  std::uint64_t rows_ = 0;
+  std::string waiting_;  // For each row, the sizes of its cells and then their bytes.
+  std::unique_ptr<Encoder> encoder_;
+  std::size_t encoder_bytes_ = 0;
 };
 
-// Adds each row group to `rows`, and calls `after_group`, which may clear them. DataLoss if the file is damaged.
-absl::Status ReadParquet(std::string_view file, Cells& cells, std::vector<Row>& rows,
-                         const std::function<absl::Status()>& after_group);
+// Holds one row group at a time. DataLoss if the file is damaged; else the first error of `visit`.
+absl::Status ReadParquet(Store& store, const std::string& name, const std::function<absl::Status(const Row&)>& visit);
 
-// What Finish was given. `get_end` returns that many of the file's last bytes.
-absl::StatusOr<std::vector<std::string>> ReadSources(
-    const std::function<absl::StatusOr<std::string>(std::size_t bytes)>& get_end);
+// What Finish was given. Reads only the footer.
+absl::StatusOr<std::vector<std::string>> ReadSources(Store& store, const std::string& name);
 
 }  // namespace oncelog::archive

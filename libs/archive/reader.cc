@@ -7,23 +7,6 @@
 #include "archive/row_codec.h"
 
 namespace oncelog::archive {
-namespace {
-
-absl::Status ReadRows(Store& store, const std::string& name, const std::function<absl::Status(const Row&)>& visit) {
-  ASSIGN_OR_RETURN(const std::string file, store.Get(name, Store::kWhole));
-  Cells cells;
-  std::vector<Row> rows;
-  absl::Status visited;
-  const absl::Status read = ReadParquet(file, cells, rows, [&] {
-    for (auto row = rows.begin(); row != rows.end() && visited.ok(); ++row) visited = visit(*row);
-    rows.clear();
-    cells.Clear();
-    return visited;
-  });
-  return visited.ok() ? While(absl::StrCat("read ", store.location(), name), read) : visited;
-}
-
-}  // namespace
 
 absl::Status Read(const config::Archive& settings, WallTime from, WallTime to,
                   const std::function<absl::Status(std::string_view record)>& visit) {
@@ -38,7 +21,8 @@ absl::Status Read(const config::Archive& settings, WallTime from, WallTime to,
   };
   return ForEachPartition(*store, zone, from, to, [&](const std::string& folder) -> absl::Status {
     ASSIGN_OR_RETURN(const std::vector<std::string> names, ListDataFiles(*store, folder));
-    for (const std::string& name : names) RETURN_IF_ERROR(ReadRows(*store, absl::StrCat(folder, "/", name), visit_row));
+    for (const std::string& name : names)
+      RETURN_IF_ERROR(ReadParquet(*store, absl::StrCat(folder, "/", name), visit_row));
     return absl::OkStatus();
   });
 }

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <memory_resource>
 #include <string_view>
 
 #include "base/bytes.h"
@@ -46,7 +45,7 @@ constexpr std::size_t kStamps = 4;  // The columns up to here are what oncelog a
 // An object of the members that have no column, or that their column cannot give back as they were sent.
 constexpr std::size_t kExtra = kColumns.size() - 1;
 
-// A cell without data is null. That of a time holds a WallTime's bytes.
+// A cell without data is null. That of a time holds the bytes of its microseconds since 1970.
 using Row = std::array<std::string_view, kColumns.size()>;
 
 inline bool IsNull(std::string_view cell) { return cell.data() == nullptr; }
@@ -55,28 +54,5 @@ inline WallTime TimeIn(std::string_view cell) {
   std::int64_t micros = 0;
   return TakeFixed(cell, micros) ? FromMicros(micros) : WallTime();
 }
-
-// Owns the bytes of rows.
-class Cells {
- public:
-  std::string_view Keep(std::string_view bytes) {
-    auto* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
-    bytes_ += bytes.copy(copy, bytes.size());
-    return {copy, bytes.size()};
-  }
-  std::string_view Keep(WallTime time) { return Keep(BytesOf(ToMicros(time))); }
-
-  // With that many rows, the memory in use.
-  std::size_t BytesWith(std::size_t rows) const { return bytes_ + (rows * sizeof(Row)); }
-
-  void Clear() {
-    memory_.release();
-    bytes_ = 0;
-  }
-
- private:
-  std::pmr::monotonic_buffer_resource memory_;
-  std::size_t bytes_ = 0;
-};
 
 }  // namespace oncelog::archive

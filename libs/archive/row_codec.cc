@@ -11,25 +11,17 @@
 namespace oncelog::archive {
 namespace {
 
-struct Cell {
-  std::string_view bytes;
-  bool exact = false;  // The member can be made again from it.
-};
-
 std::size_t ColumnNamed(std::string_view name) {
-  return std::ranges::find(kColumns.begin(), kColumns.begin() + kExtra, name, &Column::name) - kColumns.begin();
+  const auto has_name = [name](const Column& column) {
+    return column.name.size() == name.size() && column.name.front() == name.front() && column.name == name;
+  };
+  return std::ranges::find_if(kColumns.begin(), kColumns.begin() + kExtra, has_name) - kColumns.begin();
 }
 
-Cell CellOf(const record::Member& member, Column::Kind kind, Cells& cells, std::string& scratch) {
-  if (member.json == "null") return {};
-  if (kind == Column::Kind::kJson) return {.bytes = cells.Keep(member.json), .exact = true};
-  if (IsNull(member.text)) return {};
-  if (kind != Column::Kind::kTime) return {.bytes = cells.Keep(member.text), .exact = member.json.starts_with('"')};
-  const std::optional<tracking::ClientTime> parsed = tracking::ParseTime(member.text);
-  if (!parsed) return {};
-  scratch.clear();
-  AppendTime(scratch, parsed->time);
-  return {.bytes = cells.Keep(parsed->time), .exact = scratch == member.text};
+// `text` has been parsed as `time`. The usual shape is known without spelling the time out.
+bool IsOurSpelling(std::string_view text, WallTime time) {
+  const bool is_usual = text.size() == 24 && text[10] == 'T' && text[17] != '6' && text[19] == '.' && text[23] == 'Z';
+  return is_usual || FormatTime(time) == text;
 }
 
 void AppendAsSent(std::string& out, const record::Member& member) {
@@ -52,14 +44,36 @@ void AppendCell(std::string& out, const Column& column, std::string_view cell) {
 
 }  // namespace
 
-std::optional<Row> RowCodec::ToRow(std::string_view record, Cells& cells) {
+// Most times equal the one before in their record, or in their column, and are not parsed again.
+const RowCodec::Time& RowCodec::ReadTime(std::string_view text, std::size_t column) {
+  Time& time = times_[column];
+  const Time& previous = times_[std::exchange(previous_time_, column)];
+  if (time.text == text) return time;
+  if (previous.text == text) return time = previous;
+  const std::optional<tracking::ClientTime> parsed = tracking::ParseTime(text);
+  time.micros = parsed ? std::optional(ToMicros(parsed->time)) : std::nullopt;
+  time.exact = parsed && IsOurSpelling(text, parsed->time);
+  time.text = text;
+  return time;
+}
+
+RowCodec::Cell RowCodec::CellOf(const record::Member& member, std::size_t column) {
+  const Column::Kind kind = kColumns[column].kind;
+  if (column == kExtra || member.json == "null") return {};
+  if (kind == Column::Kind::kJson) return {.bytes = member.json, .exact = true};
+  if (kind != Column::Kind::kTime) return {.bytes = member.text, .exact = member.json.starts_with('"')};
+  const Time& time = ReadTime(member.text, column);
+  return time.micros ? Cell{.bytes = BytesOf(*time.micros), .exact = time.exact} : Cell();
+}
+
+std::optional<Row> RowCodec::ToRow(std::string_view record) {
   Row row{};
   std::array<const record::Member*, kColumns.size()> only_in_column{};
   std::bitset<kColumns.size()> seen;
   text_ = "{";
   for (const record::Member& member : reader_.Members(record)) {
     const std::size_t column = ColumnNamed(member.name);
-    const Cell cell = column == kExtra ? Cell() : CellOf(member, kColumns[column].kind, cells, time_);
+    const Cell cell = CellOf(member, column);
     row[column] = cell.bytes;
     if (cell.exact && !seen[column]) {
       only_in_column[column] = &member;
@@ -72,7 +86,7 @@ std::optional<Row> RowCodec::ToRow(std::string_view record, Cells& cells) {
   }
   if (IsNull(row[kFingerprint]) || IsNull(row[kTimestamp])) return std::nullopt;
   text_.back() = '}';
-  if (text_.size() > 1) row[kExtra] = cells.Keep(text_);
+  if (text_.size() > 1) row[kExtra] = text_;
   return row;
 }
 
@@ -92,10 +106,11 @@ std::optional<std::string_view> RowCodec::ToRecord(const Row& row) {
   return text_;
 }
 
-Row RowOfUnreadable(std::string_view record, WallTime now, Cells& cells) {
+Row RowCodec::UnreadableToRow(std::string_view record, WallTime now) {
+  text_ = absl::StrCat(R"({"unreadable":")", absl::Base64Escape(record), "\"}");
   Row row{};
-  row[kTimestamp] = cells.Keep(now);
-  row[kExtra] = cells.Keep(absl::StrCat(R"({"unreadable":")", absl::Base64Escape(record), "\"}"));
+  row[kTimestamp] = BytesOf(*ReadTime(FormatTime(now), kTimestamp).micros);
+  row[kExtra] = text_;
   return row;
 }
 

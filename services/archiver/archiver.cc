@@ -52,17 +52,21 @@ class Archiver final : public stage::Stage {
   }
 
   absl::Status OnQueueRecord(const stage::QueueRecord& record) override {
-    std::optional<archive::Row> row = codec_.ToRow(record.json, cells_);
+    std::optional<archive::Row> row = codec_.ToRow(record.json);
     if (!row) {
-      row = archive::RowOfUnreadable(record.json, task_->clock().Now(), cells_);
+      row = codec_.UnreadableToRow(record.json, task_->clock().Now());
       ++uncommitted_.unreadable;
     }
-    by_hour_[archive::HourOf(archive::TimeIn((*row)[archive::kTimestamp]), zone_)].push_back(*row);
-    ++rows_;
+    const auto [place, is_new] =
+        by_hour_.try_emplace(archive::HourOf(archive::TimeIn((*row)[archive::kTimestamp]), zone_));
+    archive::ParquetBuilder& builder = place->second;
+    if (!is_new) buffered_bytes_ -= builder.bytes();
+    RETURN_IF_ERROR(builder.Add(*row));
+    buffered_bytes_ += builder.bytes();
     return absl::OkStatus();
   }
 
-  bool Full() const override { return cells_.BytesWith(rows_) >= settings_.buffer; }
+  bool Full() const override { return buffered_bytes_ >= settings_.buffer; }
 
   absl::StatusOr<bool> Gather(Duration& /*wait*/) override {
     const SteadyTime now = task_->clock().Steady();
@@ -107,23 +111,22 @@ class Archiver final : public stage::Stage {
     v1::ArchiveBatch batch;
     batch.set_commit(task_->checkpoint().commit());
     batch.set_id(RandomId());
-    for (const auto& [hour, rows] : by_hour_) RETURN_IF_ERROR(StageHour(batch, hour, rows));
-    by_hour_.clear();
-    cells_.Clear();
-    rows_ = 0;
+    while (!by_hour_.empty()) {
+      const auto file = by_hour_.extract(by_hour_.begin());
+      RETURN_IF_ERROR(StageHour(batch, file.key(), file.mapped()));
+    }
+    buffered_bytes_ = 0;
     if (batch.hours().empty()) return absl::OkStatus();
     state_.set_batches(state_.batches() + 1);
     *state_.mutable_unpublished() = std::move(batch);
     return store_->Sync();
   }
 
-  absl::Status StageHour(v1::ArchiveBatch& batch, absl::CivilHour hour, const std::vector<archive::Row>& rows) {
+  absl::Status StageHour(v1::ArchiveBatch& batch, absl::CivilHour hour, archive::ParquetBuilder& builder) {
     const bool expired = expiry_->HasExpired(absl::CivilDay(hour));
-    (expired ? uncommitted_.too_old : uncommitted_.events) += static_cast<double>(rows.size());
+    (expired ? uncommitted_.too_old : uncommitted_.events) += static_cast<double>(builder.rows());
     if (expired) return absl::OkStatus();
-    archive::ParquetBuilder builder;
-    RETURN_IF_ERROR(builder.AddRowGroup(rows));
-    ASSIGN_OR_RETURN(const std::string file, builder.Finish());
+    ASSIGN_OR_RETURN(const std::string_view file, builder.Finish());
     ++uncommitted_.files;
     uncommitted_.bytes += static_cast<double>(file.size());
     ShowLife();
@@ -218,9 +221,8 @@ class Archiver final : public stage::Stage {
   std::optional<Progress> progress_;
 
   archive::RowCodec codec_;
-  archive::Cells cells_;
-  std::map<absl::CivilHour, std::vector<archive::Row>> by_hour_;
-  std::size_t rows_ = 0;
+  std::map<absl::CivilHour, archive::ParquetBuilder> by_hour_;
+  std::size_t buffered_bytes_ = 0;
   Amounts uncommitted_;
 
   std::optional<WallTime> complete_to_;  // The watermark of the last commit whose files are published.

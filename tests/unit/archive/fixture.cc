@@ -19,19 +19,19 @@ std::string QueueRecord(std::string_view id, WallTime timestamp) {
 
 Copies CopiesIn(const std::string& uri, FileSystem& files) {
   const auto store = Must(archive::OpenStore(uri, {}, files));
-  archive::Cells cells;
-  std::vector<archive::Row> rows;
+  const auto id = std::ranges::find(archive::kColumns, "messageId", &archive::Column::name) - archive::kColumns.begin();
+  Copies copies;
+  const auto count = [&](const archive::Row& row) {
+    ++copies[std::string(row[id])];
+    return absl::OkStatus();
+  };
   const auto read = [&](const std::string& folder) {
     for (const std::string& name : Must(store->List(folder))) {
-      const std::string file = Must(store->Get(absl::StrCat(folder, "/", name), archive::Store::kWhole));
-      Must(archive::ReadParquet(file, cells, rows, absl::OkStatus));
+      Must(archive::ReadParquet(*store, absl::StrCat(folder, "/", name), count));
     }
     return absl::OkStatus();
   };
   Must(archive::ForEachPartition(*store, absl::UTCTimeZone(), WallTime::min(), WallTime::max(), read));
-  const auto id = std::ranges::find(archive::kColumns, "messageId", &archive::Column::name) - archive::kColumns.begin();
-  Copies copies;
-  for (const archive::Row& row : rows) ++copies[std::string(row[id])];
   return copies;
 }
 

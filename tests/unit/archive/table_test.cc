@@ -47,6 +47,8 @@ TEST_CASE_METHOD(OnFolder, "a record comes back with every member as it was sent
                R"("properties":"text","traits":[],"context":7)", R"("properties":null,"extra":{"extra":1},"":0)",
                R"("properties":{"a":1},"properties":{"a":2},"properties":{"a":3})", R"("user\u0049d":"u","q\"":[{}])",
                R"("sentAt":"2027-01-01T08:00:00+08:00","originalTimestamp":"yesterday")",
+               R"("sentAt":"2016-12-31T23:59:60.000Z","originalTimestamp":"2027-01-01 00:00:00.000Z")",
+               R"("sentAt":"2027-1-1T00:00:00.00001Z","originalTimestamp":"2027-01-01T00:00:00,000Z")",
                R"("sentAt":1700000000,"originalTimestamp":"0000-01-01T00:00:00.000001Z")");
   const std::string record =
       absl::StrCat("{", members, R"(,"fingerprint":"00","source":"shop","receivedAt":"2027-01-01T00:00:00.000Z",)",
@@ -103,7 +105,7 @@ TEST_CASE_METHOD(OnFolder, "reading stops at a visitor's error, a damaged file o
 }
 
 TEST_CASE_METHOD(OnFolder, "a full buffer is flushed without waiting") {
-  bench.settings.buffer = 20 * kKiB;
+  bench.settings.buffer = 10 * kKiB;
   for (int i = 0; i < 300; ++i) bench.Send(1);
   const auto life = bench.NewLife(FileSystem::Real());
   Must(life->Start());
@@ -112,6 +114,24 @@ TEST_CASE_METHOD(OnFolder, "a full buffer is flushed without waiting") {
   CHECK(FilesUnder(bench.settings.uri).size() >= 3);
   Must(life->Finish(true));
   CHECK(bench.Table() == bench.sent);
+}
+
+TEST_CASE_METHOD(OnFolder, "a file of many pages and several row groups comes back whole") {
+  const auto record_of = [now = bench.clock.Now()](int number) {
+    const std::size_t padding = number % 100 == 0 ? kMiB : number % 7;
+    return QueueRecord(absl::StrCat(number, std::string(padding, 'x')), now);
+  };
+  constexpr int kEvents = 4'000;
+  for (int number = 0; number < kEvents; ++number) bench.Append(record_of(number));
+  Must(bench.Run());
+  CHECK(FilesUnder(bench.settings.uri).size() == 1);
+
+  int same = 0;
+  Must(archive::Read(bench.settings, WallTime::min(), WallTime::max(), [&](std::string_view record) {
+    if (record != record_of(same++)) return absl::DataLossError(absl::StrCat("record ", same, " differs"));
+    return absl::OkStatus();
+  }));
+  CHECK(same == kEvents);
 }
 
 TEST_CASE_METHOD(OnFolder, "merging adds only what is new, and ends a file at the given size") {
