@@ -10,12 +10,12 @@
 #include <parquet/file_writer.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory_resource>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "archive/growing_output.h"
 #include "archive/layout.h"
 
 namespace oncelog::archive {
@@ -31,32 +31,6 @@ constexpr std::size_t kOpenPagesBytes = 1 * kMiB;  // An estimate, over all colu
 
 using CellSizes = std::array<std::uint32_t, kColumns.size()>;
 constexpr std::uint32_t kNullSize = UINT32_MAX;
-
-// Arrow's own buffer copies itself and clears memory as it grows. Of a large block, realloc only remaps the pages.
-class GrowingOutput final : public arrow::io::OutputStream {
- public:
-  std::string_view bytes() const { return {data_.get(), size_}; }
-
-  arrow::Status Write(const void* data, std::int64_t count) override {
-    if (count == 0) return arrow::Status::OK();
-    if (size_ + count > capacity_) {
-      capacity_ = 2 * (size_ + count);
-      data_.reset(static_cast<char*>(std::realloc(data_.release(), capacity_)));
-      if (!data_) Die("out of memory");
-    }
-    std::memcpy(data_.get() + size_, data, count);
-    size_ += count;
-    return arrow::Status::OK();
-  }
-  arrow::Result<std::int64_t> Tell() const override { return static_cast<std::int64_t>(size_); }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-
- private:
-  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
-  std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
-};
 
 // Parquet reports through exceptions.
 template <class Work>

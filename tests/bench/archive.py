@@ -3,18 +3,30 @@
 import argparse
 import itertools
 import os
+import random
 import resource
 import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import orjson
 
 from harness.archive import Archive
 from harness.client import send_lines
+from harness.events import Event
 from harness.install import Install
 from harness.kafka import ADDRESS_VARIABLE, Broker, Cluster
 from harness.traffic import shop_events
+
+
+def spread(events: Iterable[Event], days: int) -> Iterator[Event]:
+    """Moves each event to a random hour of so many days before, as a backfill in no order."""
+    rng = random.Random(1)
+    for event in events:
+        time = datetime.fromisoformat(event["timestamp"]) - timedelta(hours=rng.randrange(24 * days))
+        yield event | {"timestamp": time.isoformat(timespec="milliseconds").replace("+00:00", "Z")}
 
 
 def check_rows(table: Archive, events: int) -> None:
@@ -47,9 +59,12 @@ def measure_merge(install: Install, merged: Archive, events: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.archive", description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000, help="of about 565 bytes (%(default)s)")
-    events = parser.parse_args().events
-    if events < 1:
-        parser.error("--events must be at least 1")
+    parser.add_argument("--days", type=int, default=0, help="over which their times are spread (one hour)")
+    args = parser.parse_args()
+    if args.events < 1 or args.days < 0:
+        parser.error("--events must be at least 1, and --days at least 0")
+    events = args.events
+    traffic = spread(shop_events(), args.days) if args.days else shop_events()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="oncelog-bench-")))
         address = os.environ.get(ADDRESS_VARIABLE)
@@ -57,7 +72,7 @@ def main() -> None:
         archive = Archive(folder / "archive")
         settings = {"archive": {"flow": "all", "uri": str(archive.folder), "flush": "5s"}}
         install = stack.enter_context(Install(folder, cluster, settings)).start()
-        send_lines(install.access.http, map(orjson.dumps, itertools.islice(shop_events(), events)), connections=4)
+        send_lines(install.access.http, map(orjson.dumps, itertools.islice(traffic, events)), connections=4)
         install.settle(timeout=600)
         measure_archiver(install, archive, events)
         measure_merge(install, Archive(folder / "merged"), events)

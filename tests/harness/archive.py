@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import duckdb
 import orjson
-import pyarrow.parquet  # type: ignore[import-untyped]
+import pyarrow.parquet
 
 from harness.events import Event
 from harness.waiting import wait_until

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 import orjson
-import pyarrow.fs  # type: ignore[import-untyped]
+import pyarrow.fs
 
 from harness.node import Settings
 from harness.ports import free_port, is_listening
