@@ -13,6 +13,7 @@
 namespace oncelog::archive {
 
 // Arrow's own buffer copies itself and clears memory as it grows. Of a large block, realloc only remaps the pages.
+// NOLINTNEXTLINE(misc-multiple-inheritance): that is in Arrow's class.
 class GrowingOutput final : public arrow::io::OutputStream {
  public:
   std::string_view bytes() const { return {data_.get(), size_}; }

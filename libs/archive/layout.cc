@@ -1,9 +1,9 @@
 #include "archive/layout.h"
 
 #include <algorithm>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 
 namespace oncelog::archive {
@@ -15,7 +15,7 @@ absl::CivilHour HourAt(absl::Time time, const absl::TimeZone& zone) {
   return std::clamp(absl::ToCivilHour(time, zone), absl::CivilHour(1, 1, 1, 0), absl::CivilHour(9999, 12, 31, 23));
 }
 
-std::string HourName(absl::CivilHour hour) { return absl::StrFormat("hour=%02d", hour.hour()); }
+std::string HourName(absl::CivilHour hour) { return std::format("hour={:02}", hour.hour()); }
 
 }  // namespace
 
@@ -29,7 +29,7 @@ absl::CivilHour HourOf(WallTime time, const absl::TimeZone& zone) {
 }
 
 std::string FolderOfDay(absl::CivilDay day) {
-  return absl::StrFormat("date=%04d-%02d-%02d", day.year(), day.month(), day.day());
+  return std::format("date={:04}-{:02}-{:02}", day.year(), day.month(), day.day());
 }
 
 std::string FolderOf(absl::CivilHour hour) {

@@ -1,10 +1,10 @@
 #include "archive/merge.h"
 
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "archive/layout.h"
 #include "archive/marker.h"
 #include "archive/parquet_file.h"
@@ -57,7 +57,7 @@ class Merger {
     std::span<const std::string> left = names;
     // Should two merges ever run at once, they pick the same name, and the second stops there.
     for (int number = 0; !left.empty(); ++number) {
-      const std::string name = absl::StrFormat("merged-%05d.parquet", number);
+      const std::string name = std::format("merged-{:05}.parquet", number);
       if (std::ranges::contains(merged, name)) continue;
       RETURN_IF_ERROR(WriteFile(folder, name, left));
     }

@@ -55,10 +55,10 @@ class S3Store final : public Store {
   }
 
   absl::Status Move(const std::string& from, const std::string& to) override {
-    const absl::Status target = Find(to).status();
+    absl::Status target = Find(to).status();
     if (target.ok()) return absl::AlreadyExistsError(absl::StrCat(location_, to, " exists"));
     if (!absl::IsNotFound(target)) return target;
-    const absl::Status moved = FromArrow(s3_->Move(root_ + from, root_ + to));
+    absl::Status moved = FromArrow(s3_->Move(root_ + from, root_ + to));
     if (!moved.ok()) RETURN_IF_ERROR(Find(from).status());
     return moved;
   }

@@ -37,7 +37,7 @@ class FolderStore final : public Store {
 
   absl::Status Move(const std::string& from, const std::string& to) override {
     const Path target = root_ / to;
-    const absl::Status found = files_.Open(target).status();
+    absl::Status found = files_.Open(target).status();
     if (!found.ok() && !absl::IsNotFound(found)) return found;
     unsynced_folders_.insert(target.parent_path());
     if (found.ok()) return absl::AlreadyExistsError(absl::StrCat(target.native(), " exists"));

@@ -1,9 +1,9 @@
 #include "archiver/staging.h"
 
 #include <charconv>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 
 namespace oncelog::archiver {
 namespace {
@@ -16,7 +16,7 @@ Staging::Staging(archive::Store& store, int task)
     : store_(store), task_(task), folder_(absl::StrCat(archive::kOwnFolder, "/staged-", task)) {}
 
 std::string Staging::StagedName(const v1::ArchiveBatch& batch, int hour) const {
-  return absl::StrFormat("%s/%d_%016x_%d", folder_, batch.commit(), batch.id(), hour);
+  return std::format("{}/{}_{:016x}_{}", folder_, batch.commit(), batch.id(), hour);
 }
 
 absl::Status Staging::Add(v1::ArchiveBatch& batch, absl::CivilHour hour, std::string_view file) {
@@ -30,7 +30,7 @@ absl::Status Staging::Publish(const v1::ArchiveBatch& batch,
   for (const int number : batch.hours()) {
     const absl::CivilHour hour = kFirstHourOf1970 + number;
     const std::string name =
-        absl::StrFormat("%s/part-%d-%010d-%016x.parquet", archive::FolderOf(hour), task_, batch.commit(), batch.id());
+        std::format("{}/part-{}-{:010}-{:016x}.parquet", archive::FolderOf(hour), task_, batch.commit(), batch.id());
     absl::Status moved = store_.Move(StagedName(batch, number), name);
     // Another owner may have moved it just then.
     if (absl::IsNotFound(moved)) moved = store_.Move(StagedName(batch, number), name);

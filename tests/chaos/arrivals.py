@@ -1,22 +1,22 @@
 """Follows the queues while faults happen, to tell when delivery has resumed. The checker reads them again later."""
 
-import threading
 from collections import Counter
 from contextlib import suppress
-from typing import Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from chaos.events import BATCH, SELECTED, Answer, number_of
 from chaos.load import Load
+from harness.background import Background
 from harness.kafka import Cluster
 
 _RECORDS_PER_BATCH = sum(map(sum, SELECTED.values()))
 
 
-class Arrivals:
+class Arrivals(Background):
     def __init__(self, cluster: Cluster, queues: dict[str, int], load: Load) -> None:
         """`queues` has the number of partitions of each topic."""
+        super().__init__()
         self._load = load
         self._records: Counter[int] = Counter()  # By batch, over all queues.
         self._oldest_awaited = 0
@@ -33,17 +33,6 @@ class Arrivals:
         self._consumer.assign(
             [TopicPartition(topic, index, OFFSET_BEGINNING) for topic in queues for index in range(queues[topic])]
         )
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._follow)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self._thread.join()
-        self._consumer.close()
 
     def complete_before(self, end: int) -> bool:
         """Whether each batch below `end` has been answered and, if acknowledged, is in every queue."""
@@ -60,8 +49,9 @@ class Arrivals:
     def _is_in_flight(self, batch: int) -> bool:
         return self._load.answers[batch] == Answer.ACKNOWLEDGED and self._records[batch] < _RECORDS_PER_BATCH
 
-    def _follow(self) -> None:
-        while not self._stopping.is_set():
+    def work(self) -> None:
+        while not self.stopping.is_set():
             messages = self._consumer.consume(2000, timeout=0.1)
             with suppress(ValueError):  # A foreign record is for the checker to report.
                 self._records.update(number_of(m.value() or b"") // BATCH for m in messages if not m.error())
+        self._consumer.close()

@@ -6,6 +6,7 @@ import resource
 import signal
 from contextlib import chdir
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pyarrow.dataset
 import pyarrow.fs
@@ -142,7 +143,9 @@ def test_on_kafka_a_zombie_and_a_killed_copy_double_nothing(on_kafka, archive):
 
 def test_a_backfill_over_years_needs_few_open_files_then_merges_and_expires(on_embedded, archive, tmp_path):
     install = on_embedded(archive=settings(archive, flush="2s")).start()
-    resource.prlimit(install.access.child.pid, resource.RLIMIT_NOFILE, (128, 128))
+    pid = install.access.child.pid
+    limit = len(list(Path(f"/proc/{pid}/fd").iterdir())) + 50
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (limit, limit))
     now, rng = datetime.now(UTC), random.Random(1)
     times = [stamp(now - timedelta(hours=hours)) for hours in rng.sample(range(24 * 40, 24 * 365 * 5), 300)]
     old = install.send([track(timestamp=time) for time in times])

@@ -1,14 +1,14 @@
 """Reads an archive as its users do, with DuckDB and pyarrow."""
 
-import threading
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import duckdb
 import orjson
 import pyarrow.parquet
 
+from harness.background import Background
 from harness.events import Event
 from harness.waiting import wait_until
 
@@ -69,30 +69,21 @@ class Archive:
         wait_until(lambda: (mark := self.watermark()) and mark >= now, "the archive's watermark", timeout)
 
 
-class Watcher:
+class Watcher(Background):
     """Globs an archive for the length of a `with` block. If no file changes or goes, the last glob stands for all."""
 
     def __init__(self, archive: Archive, pause: float) -> None:
+        super().__init__()
         self.problems: list[str] = []
         self.late: list[Path] = []  # They came after the marker had passed one of their events.
         self._archive = archive
         self._pause = pause
         self._seen: dict[Path, tuple[int, int]] = {}
         self._promised: datetime | None = None
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep_looking)
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-        self._thread.join()
-
-    def _keep_looking(self) -> None:
+    def work(self) -> None:
         try:
-            while not self._stopping.wait(self._pause):
+            while not self.stopping.wait(self._pause):
                 self._look()
             self._look()
         except (OSError, ValueError) as error:
