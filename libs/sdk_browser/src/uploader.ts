@@ -19,6 +19,10 @@ const REFUSALS = [400, 403, 413, 422];
 
 type Outcome = "stored" | "refused" | "deferred" | "failed";
 
+function isOld(row: Row): boolean {
+  return Date.now() - row.time > RESEND_WINDOW_MS;
+}
+
 /** Empties the queue, and deletes a row only once the server has acknowledged it or can never take it. */
 export class Uploader {
   private timer?: number;
@@ -81,7 +85,8 @@ export class Uploader {
     let bytes = 0;
     const rows = [...this.queue.recent.values()]
       .reverse()
-      .filter((row) => !row.beaconed && (bytes += new Blob([row.json]).size + 50) < BEACON_BYTES)
+      .filter((row) => !row.beaconed && !isOld(row))
+      .filter((row) => (bytes += new Blob([row.json]).size + 50) < BEACON_BYTES)
       .reverse();
     const { url, writeKey } = this.settings;
     const body = batchBody(rows, this.policy.skewMs);
@@ -139,7 +144,7 @@ export class Uploader {
   /** Resolves to whether the next batch may follow at once. */
   private async deliver(rows: Row[]): Promise<boolean> {
     // The server has almost surely had these, and has forgotten them: it would deliver them twice.
-    const stale = rows.filter((row) => row.beaconed && Date.now() - row.time > RESEND_WINDOW_MS);
+    const stale = rows.filter((row) => row.beaconed && isOld(row));
     if (stale.length) {
       countDrops("unconfirmed", stale.length);
       return this.queue.remove(stale);
