@@ -66,8 +66,9 @@ build/build.ninja: | $(BUILD_TOOLS)
 
 build build-all: $(BUILD_TOOLS)
 
-$(BUILD_TOOLS): environment.yml
+$(BUILD_TOOLS): environment.yml scripts/install-datasketches
 	scripts/install-env $< $(@D)
+	scripts/in-env scripts/install-datasketches
 	touch $@
 
 .env/prometheus/.installed:

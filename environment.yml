@@ -36,4 +36,6 @@ dependencies:
   - rapidjson
   - tzdata
   - patchelf
+  - python=3.13  # For pip, which fetches Apache DataSketches.
+  - pip
   - nodejs=22  # Builds the console and the browser SDK, and fetches the user-agent rules.

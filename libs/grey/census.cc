@@ -1,5 +1,6 @@
 #include "grey/census.h"
 
+#include "base/bytes.h"
 #include "oncelog/v1/grey.pb.h"
 
 namespace oncelog::grey {
@@ -17,7 +18,7 @@ void SetSides(v1::CohortPage::Events& events, Sides sides) {
 }  // namespace
 
 void Census::Add(bool in_cohort, std::string_view name, std::string_view user) {
-  (in_cohort ? cohort_users_ : baseline_users_).Add(user);
+  (in_cohort ? cohort_users_ : baseline_users_).Add(StableHash(user));
   const Sides one = in_cohort ? Sides{.cohort = 1} : Sides{.baseline = 1};
   if (name.size() <= kNameBytesMax) {
     events_.Add(name, one);
@@ -27,15 +28,16 @@ void Census::Add(bool in_cohort, std::string_view name, std::string_view user) {
 }
 
 void Census::Merge(const v1::CohortPage& page) {
-  cohort_users_.Merge(page.cohort_users());
-  baseline_users_.Merge(page.baseline_users());
+  // The report is best effort: a damaged page counts no users.
+  cohort_users_.Merge(page.cohort_users()).IgnoreError();
+  baseline_users_.Merge(page.baseline_users()).IgnoreError();
   for (const v1::CohortPage::Events& events : page.names()) events_.Add(events.name(), SidesOf(events));
   events_.AddUnlisted(SidesOf(page.unlisted()));
 }
 
 void Census::Save(v1::CohortPage& page) const {
-  page.set_cohort_users(cohort_users_.registers());
-  page.set_baseline_users(baseline_users_.registers());
+  page.set_cohort_users(cohort_users_.Serialize());
+  page.set_baseline_users(baseline_users_.Serialize());
   for (const auto& [name, sides] : events_.Ranked()) {
     v1::CohortPage::Events& events = *page.add_names();
     events.set_name(name);

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "grey/busiest.h"
-#include "grey/user_sketch.h"
+#include "sketch/distinct.h"
 
 namespace oncelog::v1 {
 class CohortPage;
@@ -33,8 +33,8 @@ class Census {
  private:
   static constexpr std::size_t kNamesKept = 2'000;
 
-  UserSketch cohort_users_;
-  UserSketch baseline_users_;
+  sketch::Distinct cohort_users_;
+  sketch::Distinct baseline_users_;
   Busiest<Sides> events_{kNamesKept};
 };
 

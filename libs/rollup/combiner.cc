@@ -117,6 +117,7 @@ void Combiner::AddMeasure(int number, Pending& pending) {
   const int bins_before = figure.bins_size();
   if (!AddValue(measure.function, value.text, figure)) ++counts_.not_numbers;
   bytes_ += kBinBytes * (figure.bins_size() - bins_before);
+  if (figure.sketch().empty() && !figure.loose_members().empty()) bytes_ += kBinBytes;
 }
 
 void Combiner::Drain(const std::function<void(v1::Partial)>& take) {

@@ -11,7 +11,7 @@
 #include "block/stored.h"
 #include "rollup/decimal.h"
 #include "rollup/weights.h"
-#include "sketch/hyper_log_log.h"
+#include "sketch/distinct.h"
 
 namespace oncelog::rollup {
 namespace {
@@ -51,16 +51,24 @@ void MergeNumber(Function function, Decimal number, std::uint64_t count, v1::Fig
   figure.set_fraction(number.fraction);
 }
 
-std::uint64_t MergeWeights(Function function, std::uint64_t left, std::uint64_t right) {
-  return function == Function::kPercentile ? left + right : std::max(left, right);
+constexpr int kLooseMembersMax = 1'024;
+
+// Stored rows have passed a checksum, so a sketch that cannot be read is a broken invariant.
+sketch::Distinct SketchOf(std::initializer_list<const v1::Figure*> figures) {
+  sketch::Distinct all;
+  for (const v1::Figure* figure : figures) {
+    if (const absl::Status status = all.Merge(figure->sketch()); !status.ok()) Die(status.message());
+    for (const std::uint64_t hash : figure->loose_members()) all.Add(hash);
+  }
+  return all;
 }
 
-void AddToBin(Function function, int bin, std::uint64_t weight, v1::Figure& figure) {
-  std::uint64_t& kept = WeightOf(*figure.mutable_bins(), *figure.mutable_weights(), bin);
-  kept = MergeWeights(function, kept, weight);
+void SetSketch(const sketch::Distinct& all, v1::Figure& figure) {
+  figure.set_sketch(all.Serialize());
+  figure.clear_loose_members();
 }
 
-void MergeBins(Function function, const v1::Figure& from, v1::Figure& into) {
+void MergeBins(const v1::Figure& from, v1::Figure& into) {
   v1::Figure merged;
   merged.mutable_bins()->Reserve(from.bins_size() + into.bins_size());
   merged.mutable_weights()->Reserve(from.bins_size() + into.bins_size());
@@ -69,9 +77,7 @@ void MergeBins(Function function, const v1::Figure& from, v1::Figure& into) {
         right == into.bins_size() || (left < from.bins_size() && from.bins(left) <= into.bins(right));
     const int bin = take_left ? from.bins(left) : into.bins(right);
     std::uint64_t weight = take_left ? from.weights(left++) : 0;
-    if (right < into.bins_size() && into.bins(right) == bin) {
-      weight = MergeWeights(function, weight, into.weights(right++));
-    }
+    if (right < into.bins_size() && into.bins(right) == bin) weight += into.weights(right++);
     merged.add_bins(bin);
     merged.add_weights(weight);
   }
@@ -138,13 +144,13 @@ absl::StatusOr<v1::Figures> ParseFigures(const Plan& plan, std::string_view valu
 
 bool AddValue(Function function, std::string_view text, v1::Figure& figure) {
   if (function == Function::kApproxDistinct) {
-    const sketch::Hit hit = sketch::HitOf(text);
-    AddToBin(function, hit.index, hit.rank, figure);
+    figure.add_loose_members(StableHash(text));
+    if (figure.loose_members_size() >= kLooseMembersMax) SetSketch(SketchOf({&figure}), figure);
   } else if (function != Function::kCount) {
     const std::optional<Decimal> number = Decimal::Parse(text);
     if (!number) return false;
     if (function == Function::kPercentile) {
-      AddToBin(function, BinOf(number->ToDouble()), 1, figure);
+      ++WeightOf(*figure.mutable_bins(), *figure.mutable_weights(), BinOf(number->ToDouble()));
     } else {
       MergeNumber(function, *number, 1, figure);
     }
@@ -160,8 +166,10 @@ void MergeFigures(const Plan& plan, const v1::Figures& from, v1::Figures& into) 
     v1::Figure& target = *into.mutable_all(number);
     if (function == Function::kSum || function == Function::kMin || function == Function::kMax) {
       MergeNumber(function, NumberOf(source), source.count(), target);
+    } else if (function == Function::kApproxDistinct && source.count() > 0) {
+      SetSketch(SketchOf({&target, &source}), target);
     } else if (!source.bins().empty()) {
-      MergeBins(function, source, target);
+      MergeBins(source, target);
     }
     target.set_count(target.count() + source.count());
   }
@@ -181,7 +189,7 @@ std::string RenderValue(const Plan& plan, std::size_t value, const v1::Figures& 
     case Function::kDistinct:
       return absl::StrCat(figure.count());
     case Function::kApproxDistinct:
-      return absl::StrCat(sketch::Estimate({figure.weights().begin(), figure.weights().end()}));
+      return absl::StrCat(SketchOf({&figure}).Estimate());
     case Function::kTop:
       return RenderLeaders(figure);
     default:

@@ -57,9 +57,9 @@ TEST_CASE("a sample keeps to its budget, and its weights add up to the whole") {
 }
 
 TEST_CASE("users are counted within a few percent at any size") {
-  grey::UserSketch sketch;
+  sketch::Distinct sketch;
   for (int users = 1, checked = 1; users <= 300'000; ++users) {
-    sketch.Add(absl::StrCat("user-", users));
+    sketch.Add(StableHash(absl::StrCat("user-", users)));
     if (users < checked) continue;
     CAPTURE(users);
     CHECK(std::abs(static_cast<double>(sketch.Estimate()) - users) <= 1 + (0.04 * users));
