@@ -76,6 +76,7 @@ struct Subject::Index {
     state = parser.iterate(padded.data(), record.size(), padded.size()).get(document) ? State::kBroken : State::kReady;
   }
 
+  Parsed* parsed = nullptr;
   std::string_view record;
   State state = State::kBroken;
   std::string padded;
@@ -89,11 +90,15 @@ Subject& Subject::operator=(Subject&&) noexcept = default;
 Subject::~Subject() = default;
 
 void Subject::Reset(std::string_view queue_record_json) {
+  index_->parsed = nullptr;
   index_->record = queue_record_json;
   index_->state = Index::State::kUnread;
 }
 
+void Subject::Reset(Parsed& event) { index_->parsed = &event; }
+
 bool Subject::Any(const Path& path, ValueTest test) {
+  if (index_->parsed != nullptr) return index_->parsed->Any(path, test);
   if (index_->state == Index::State::kUnread) index_->Build();
   if (index_->state == Index::State::kBroken) return false;
   try {

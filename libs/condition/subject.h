@@ -25,6 +25,14 @@ struct Value {
   std::string_view json;
 };
 
+// An event that its owner has parsed already.
+class Parsed {
+ public:
+  virtual ~Parsed() = default;
+  // As Subject::Any.
+  virtual bool Any(const Path& path, absl::FunctionRef<bool(Value)> test) = 0;
+};
+
 // The event that conditions are asked about. It is indexed when a field is first read, and only once. For one thread.
 class Subject {
  public:
@@ -35,6 +43,7 @@ class Subject {
 
   // The bytes must stay until the next Reset. Text that is not JSON has no fields.
   void Reset(std::string_view queue_record_json);
+  void Reset(Parsed& event);
 
   // Whether `test` holds for some value at `path`. Of two members with one name, the last counts.
   bool Any(const Path& path, absl::FunctionRef<bool(Value)> test);

@@ -18,7 +18,7 @@ absl::Status AddSamples(std::vector<Sample>& samples, Sample value) {
     samples.push_back(std::move(value));
     return absl::OkStatus();
   }
-  std::pmr::monotonic_buffer_resource arena;
+  steps::Arena arena;
   steps::Node& array = steps::Node::Root(arena, value.json);
   int number = 0;
   array.Visit(condition::Path{condition::EveryElement{}}, [&](steps::Node& element) {

@@ -1,43 +1,13 @@
 #include "steps/node.h"
 
-#include <simdjson.h>
+#include <algorithm>
+#include <utility>
 
-#include "absl/strings/ascii.h"
 #include "base/json.h"
 #include "tracking/parser.h"
 
 namespace oncelog::steps {
 namespace {
-
-template <class... Arguments>
-Node* NewNode(Arena& arena, Arguments... arguments) {
-  return new (arena.allocate(sizeof(Node), alignof(Node))) Node(arena, arguments...);
-}
-
-// Calls `take(label, json)` with views into `container`. On-Demand leaves numbers as text, so any size will do.
-template <class Take>
-void ForEachChild(std::string_view container, const Take& take) {
-  namespace json = simdjson::ondemand;
-  thread_local json::parser parser;
-  thread_local std::string padded;
-  padded.assign(container).append(simdjson::SIMDJSON_PADDING, ' ');
-  const char* const start = padded.data();
-  const auto original = [&](std::string_view copy) { return container.substr(copy.data() - start, copy.size()); };
-  const auto written = [&](json::value value) {
-    return original(absl::StripTrailingAsciiWhitespace(value.raw_json()));
-  };
-  json::document document = parser.iterate(start, container.size(), padded.size());
-  if (container.starts_with('[')) {
-    for (json::value element : document.get_array()) take(std::string_view(), written(element));
-    return;
-  }
-  for (json::field field : document.get_object()) {
-    const std::string_view key = field.escaped_key();
-    take(original({key.data() - 1, key.size() + 2}), written(field.value()));
-  }
-}
-
-std::string_view WithoutQuotes(std::string_view quoted) { return quoted.substr(1, quoted.size() - 2); }
 
 std::string_view QuotedIn(Arena& arena, std::string_view text) {
   thread_local std::string quoted;
@@ -49,7 +19,7 @@ std::string_view QuotedIn(Arena& arena, std::string_view text) {
 }  // namespace
 
 std::string_view CopyTo(Arena& arena, std::string_view text) {
-  auto* copy = static_cast<char*>(arena.allocate(text.size(), 1));
+  auto* copy = static_cast<char*>(arena.Take(text.size(), 1));
   return {copy, text.copy(copy, text.size())};
 }
 
@@ -58,37 +28,16 @@ Route UpToLastSubscript(Route route) {
   return route;
 }
 
-Node& Node::Root(Arena& arena, std::string_view json) { return *NewNode(arena, nullptr, "", "", json); }
+Node& Node::Root(Arena& arena, std::string_view json) { return *New(arena, nullptr, "", "", json); }
 
 std::string_view Node::Json() {
-  if (stale_) {
-    thread_local std::string written;
-    written.clear();
-    AppendTo(written);
-    json_ = CopyTo(arena_, written);
-    stale_ = false;
-  }
+  if (stale_) json_ = CopyJsonTo(arena_);
+  stale_ = false;
   return json_;
 }
 
-void Node::AppendTo(std::string& out) const {
-  if (!stale_) {
-    out += json_;
-    return;
-  }
-  out += json_.front();
-  const std::size_t inside = out.size();
-  for (const Node* child = first_child_; child != nullptr; child = child->next_) {
-    if (child->removed_) continue;
-    if (out.size() > inside) out += ',';
-    if (!child->label_.empty()) out.append(child->label_).push_back(':');
-    child->AppendTo(out);
-  }
-  out += json_.back();
-}
-
 std::optional<std::string_view> Node::Text() const {
-  if (is_string()) return tracking::Unescape(WithoutQuotes(json_), arena_);
+  if (is_string()) return tracking::Unescape(json_.substr(1, json_.size() - 2), arena_);
   return is_null() || is_container() ? std::nullopt : std::optional(json_);
 }
 
@@ -97,24 +46,11 @@ Node* Node::Children() {
   return first_child_;
 }
 
-void Node::Open() {
-  opened_ = true;
-  Node** end = &first_child_;
-  try {
-    ForEachChild(json_, [&](std::string_view label, std::string_view json) {
-      const std::string_view name = label.empty() ? label : tracking::Unescape(WithoutQuotes(label), arena_);
-      *end = NewNode(arena_, this, label, name, json);
-      end = &(*end)->next_;
-    });
-  } catch (const simdjson::simdjson_error&) {
-    for (Node* node = this; node != nullptr; node = node->parent_) node->broken_ = true;
-  }
-}
-
 Node* Node::Member(std::string_view name) {
+  const std::uint32_t tag = TagOf(name);
   Node* last = nullptr;
   for (Node* child = json_.starts_with('{') ? Children() : nullptr; child != nullptr; child = child->next_) {
-    if (child->name_ == name && !child->removed_) last = child;
+    if (child->tag_ == tag && child->name_ == name && !child->removed_) last = child;
   }
   return last;
 }
@@ -122,7 +58,7 @@ Node* Node::Member(std::string_view name) {
 Node* Node::SoleMember(std::string_view name) {
   Node* const last = Member(name);
   for (Node* child = first_child_; last != nullptr && child != last; child = child->next_) {
-    if (child->name_ == name) child->Remove();
+    if (child->tag_ == last->tag_ && child->name_ == name) child->Remove();
   }
   return last;
 }
@@ -133,7 +69,7 @@ Node* Node::MakeMember(std::string_view name) {
   if (Node* const member = SoleMember(name)) return member;
   Node** end = &first_child_;
   while (*end != nullptr) end = &(*end)->next_;
-  *end = NewNode(arena_, this, QuotedIn(arena_, name), CopyTo(arena_, name), "null");
+  *end = New(arena_, this, QuotedIn(arena_, name), name, "null");
   (*end)->NoteEdit();
   return *end;
 }
@@ -153,6 +89,26 @@ Node* Node::Find(Route route) {
     if (node == nullptr) break;
   }
   return node;
+}
+
+bool Node::Any(Route route, absl::FunctionRef<bool(condition::Value)> test) {
+  if (route.empty()) return test(AsValue());
+  if (!std::holds_alternative<condition::EveryElement>(route.front())) {
+    Node* const child = Find(route.first(1));
+    return child != nullptr && child->Any(route.subspan(1), test);
+  }
+  for (Node* child = json_.starts_with('[') ? Children() : nullptr; child != nullptr; child = child->next_) {
+    if (!child->removed_ && child->Any(route.subspan(1), test)) return true;
+  }
+  return false;
+}
+
+condition::Value Node::AsValue() {
+  using Kind = condition::Value::Kind;
+  if (is_container()) return {.kind = Kind::kContainer, .json = Json()};
+  if (is_string()) return {.kind = Kind::kString, .text = *Text(), .json = json_};
+  if (is_null()) return {.kind = Kind::kNull, .text = json_, .json = json_};
+  return {.kind = is_bool() ? Kind::kBool : Kind::kNumber, .text = json_, .json = json_};
 }
 
 void Node::Visit(Route route, Visitor visit) {
@@ -197,7 +153,15 @@ void Node::Remove() {
   NoteEdit();
 }
 
+bool Node::HasEditedMember(std::initializer_list<std::string_view> names) const {
+  for (const Node* child = first_child_; child != nullptr; child = child->next_) {
+    if (child->edited_ && std::ranges::contains(names, child->name_)) return true;
+  }
+  return false;
+}
+
 void Node::NoteEdit() {
+  edited_ = true;
   for (Node* node = parent_; node != nullptr; node = node->parent_) {
     node->stale_ = node->opened_;  // One that is not opened has been replaced as a whole.
     node->edited_ = true;

@@ -26,7 +26,7 @@ class ReusedArena {
 
  private:
   std::vector<std::byte> first_block_{kArenaBytes};
-  std::pmr::monotonic_buffer_resource resource_{first_block_.data(), first_block_.size()};
+  Arena resource_{first_block_.data(), first_block_.size()};
 };
 
 class StepChain final : public Chain {

@@ -3,33 +3,40 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "event/record.h"
 
 namespace oncelog::steps {
 
 bool Record::Meets(const condition::Condition& condition) {
-  event::Entry entry = item_.entry;
-  entry.body = body_.Json();
-  scratch_.queue_record.clear();
-  event::AppendQueueRecord(scratch_.queue_record, entry);
-  scratch_.subject.Reset(scratch_.queue_record);
+  scratch_.subject.Reset(*this);
   return condition.Matches(scratch_.subject);
 }
 
+bool Record::Any(const condition::Path& path, absl::FunctionRef<bool(condition::Value)> test) {
+  Node* const stamp = Stamp(path);
+  return stamp != nullptr ? stamp->Any({}, test) : body_.Any(path, test);
+}
+
 std::optional<std::string_view> Record::Text(const Field& field) {
-  const Node* node = body_.Find(field.path);
-  if (node == nullptr) return field.path.size() == 1 ? Stamp(std::get<std::string>(field.path.front())) : std::nullopt;
-  const std::optional<std::string_view> text = node->Text();
+  const Node* node = Stamp(field.path);
+  if (node == nullptr) node = body_.Find(field.path);
+  const std::optional<std::string_view> text = node == nullptr ? std::nullopt : node->Text();
   return text == "" ? std::nullopt : text;
 }
 
-std::optional<std::string_view> Record::Stamp(std::string_view name) {
+Node* Record::Stamp(Route path) {
+  const auto* name = path.size() == 1 ? std::get_if<std::string>(&path.front()) : nullptr;
+  if (name == nullptr) return nullptr;
+  const auto holding = [this](std::string_view text) {
+    Node& node = Node::Root(scratch_.arena, "null");
+    node.SetString(text);
+    return &node;
+  };
   const event::Entry& entry = item_.entry;
-  if (name == "source") return entry.source;
-  if (name == "fingerprint") return CopyTo(scratch_.arena, event::ToHex(entry.fingerprint));
-  if (name == "receivedAt") return CopyTo(scratch_.arena, FormatTime(entry.received_at));
-  if (name == "timestamp") return CopyTo(scratch_.arena, FormatTime(entry.timestamp));
-  return std::nullopt;
+  if (*name == "source") return holding(entry.source);
+  if (*name == "fingerprint") return holding(event::ToHex(entry.fingerprint));
+  if (*name == "receivedAt") return holding(FormatTime(entry.received_at));
+  if (*name == "timestamp") return holding(FormatTime(entry.timestamp));
+  return nullptr;
 }
 
 std::string_view Record::Id(std::string_view member) {
@@ -38,7 +45,7 @@ std::string_view Record::Id(std::string_view member) {
 }
 
 std::string_view Record::User() {
-  if (!body_.edited()) return item_.entry.user;
+  if (!body_.HasEditedMember({"userId", "anonymousId"})) return item_.entry.user;
   const std::string_view known = Id("userId");
   return known.empty() ? Id("anonymousId") : known;
 }
@@ -65,23 +72,22 @@ void Record::Fail(std::string_view reason, std::string detail) {
 void Record::Finish(Arena& output) {
   if (body_.broken()) Fail("invalid_json", "The event is not valid JSON.");
   if (!kept() || !body_.edited()) return;
-  const std::string_view body = body_.Json();
-  const std::string_view user = User();
-  const std::string_view message_id = Id("messageId");
-  const std::string_view name = Id("type") == "track" ? Id("event") : item_.entry.name;
-  if (body.size() > event::kBodyBytesMax) {
+  event::Entry entry = item_.entry;
+  entry.body = body_.CopyJsonTo(output);
+  if (body_.HasEditedMember({"userId", "anonymousId", "messageId", "event"})) {
+    entry.user = CopyTo(output, User());
+    entry.message_id = CopyTo(output, Id("messageId"));
+    if (Id("type") == "track" && !Id("event").empty()) entry.name = CopyTo(output, Id("event"));
+  }
+  if (entry.body.size() > event::kBodyBytesMax) {
     Fail("too_large", absl::StrCat("After its steps the event has over ", event::kBodyBytesMax, " bytes."));
-  } else if (std::max({user.size(), message_id.size(), name.size()}) > event::kFieldBytesMax) {
+  } else if (std::max({entry.user.size(), entry.message_id.size(), entry.name.size()}) > event::kFieldBytesMax) {
     Fail("field_too_long", absl::StrCat("After its steps the event's name, user or messageId is longer than ",
                                         event::kFieldBytesMax, " bytes."));
-  } else if (body == "{}") {
+  } else if (entry.body == "{}") {
     Fail("nothing_left", "The steps leave nothing of the event.");
   } else {
-    event::Entry& entry = item_.entry;
-    entry.body = CopyTo(output, body);
-    if (user != entry.user) entry.user = CopyTo(output, user);
-    if (message_id != entry.message_id) entry.message_id = CopyTo(output, message_id);
-    if (name != entry.name && !name.empty()) entry.name = CopyTo(output, name);
+    item_.entry = entry;
   }
 }
 

@@ -22,11 +22,10 @@ struct Field {
 struct Scratch {
   Arena& arena;
   condition::Subject subject;
-  std::string queue_record;
 };
 
 // An item on its way through the steps. Its entry changes only in Finish.
-class Record {
+class Record final : private condition::Parsed {
  public:
   Record(Item& item, Scratch& scratch)
       : item_(item), scratch_(scratch), body_(Node::Root(scratch.arena, item.entry.body)) {}
@@ -56,8 +55,10 @@ class Record {
   void Finish(Arena& output);
 
  private:
+  bool Any(const condition::Path& path, absl::FunctionRef<bool(condition::Value)> test) override;
   std::string_view Id(std::string_view member);
-  std::optional<std::string_view> Stamp(std::string_view name);
+  // Null if `path` leads to no stamp.
+  Node* Stamp(Route path);
 
   Item& item_;
   Scratch& scratch_;

@@ -97,19 +97,34 @@ def time_steps(folder: Path, steps: dict[str, list[Any]], lines: Iterator[bytes]
 
 
 def time_flow(folder: Path, cluster: Cluster, count: int, *, cached: bool) -> None:
-    """All CPU time of a flow process on Kafka, from its start until it has worked off a backlog."""
-    flows = [{"name": "all", "steps": [CONDITION, USER_AGENT, csv_lookup(folder)]}]
+    """All CPU time of a flow process on Kafka, from its start until it has worked off a backlog.
+
+    A first process takes only a tenth of the events. The difference leaves out starting, and filling the caches.
+    """
+    steps = [CONDITION, USER_AGENT, csv_lookup(folder)]
+    flows = [{"name": name, "steps": steps} for name in ("short", "long")]
+    lines, written = event_lines(count, cached=cached), "oncelog_stage_events_out_total"
     with Install(folder / f"flow-{cached}", cluster, {"flows": flows}) as install:
-        flow, fanout = install.node("flow"), install.node("fanout")
+        fanout = install.node("fanout")
         install.access.start()
         fanout.start()
-        send_lines(install.access.http, event_lines(count, cached=cached), connections=4)
-        written = "oncelog_stage_events_out_total"
-        wait_until(lambda: sum(fanout.samples(written, stage="fanout")) >= count, "fanout", 600)
-        flow.start()
-        wait_until(lambda: sum(flow.samples(written, stage="flow", flow="all")) >= count, "the flow", 600)
-        rate, peak = count / flow.cpu_seconds(), flow.peak_mib()
-    print(f"flow, user agents {'cached' if cached else 'uncached'}: {rate:,.0f} events per CPU-second, {peak} MiB")
+
+        def cpu_seconds(name: str, backlog: int) -> float:
+            wait_until(lambda: sum(fanout.samples(written, stage="fanout")) >= backlog, "fanout", 600)
+            flow = install.add("flow", "--only", name)
+            flow.start()
+            wait_until(lambda: sum(flow.samples(written, stage="flow", flow=name)) >= backlog, "the flow", 600)
+            used = flow.cpu_seconds()
+            flow.stop()
+            return used
+
+        tenth = count // 10
+        send_lines(install.access.http, itertools.islice(lines, tenth), connections=4)
+        short = cpu_seconds("short", tenth)
+        send_lines(install.access.http, lines, connections=4)
+        long = cpu_seconds("long", count)
+    rates = f"{(count - tenth) / (long - short):,.0f} events per CPU-second, {count / long:,.0f} with its start"
+    print(f"flow, user agents {'cached' if cached else 'uncached'}: {rates}")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from harness.events import as_sent, track
-from harness.steps import SECRET, preview
+from harness.steps import SECRET, preview, preview_flows
 
 
 def digest(text):
@@ -218,3 +218,23 @@ def test_random_edits_agree_with_a_model(tmp_path, seed):
     assert wanted
     assert [as_sent(record) for record in result.records] == wanted
     assert len(result.dead) == len(events) - len(wanted)
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "a.b == null or b[*] == true or c[1].a > 0.4",
+        r"""a contains 9223372036854775808 or b.c startsWith 'q"\' or exists(c[*].b)""",
+        'a.a != "" and exists(b.a) and exists(receivedAt) and not exists(source.x) and fingerprint < "8"',
+    ],
+)
+def test_keep_agrees_with_where(tmp_path, condition):
+    rng = random.Random(1)
+    events = [track(messageId=str(n), **{name: random_value(rng, 3) for name in "abc"}) for n in range(500)]
+
+    def chosen(**flow):
+        return [record["messageId"] for record in preview_flows(tmp_path, [{"name": "f"} | flow], events).records]
+
+    wanted = chosen(where=condition)
+    assert 10 < len(wanted) < 400
+    assert chosen(steps=[{"keep": condition}]) == wanted
