@@ -29,7 +29,7 @@ package: build
 
 test: build-all test-tools
 	scripts/in-test-env python -m harness.with_broker scripts/in-env ctest --test-dir build --output-on-failure -j2
-	scripts/in-test-env pytest $(ARGS)
+	scripts/in-test-env pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 test-tools: $(TEST_TOOLS) $(DEPLOY_TOOLS) $(SDKS)
 	scripts/install-chromium

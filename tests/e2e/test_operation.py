@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import subprocess
 import sys
 import threading
 from datetime import UTC, datetime, timedelta
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import ROOT
 from harness.events import assert_once, track, tracks
 from harness.ports import free_port
 from harness.waiting import wait_until
@@ -109,10 +111,19 @@ def test_the_embedded_log_frees_what_has_expired_and_still_drops_repeats(on_embe
     assert_once(install.delivered(), new)
 
 
+def faketime_library(folder):
+    """libfaketime 0.9.8 crashes if another library's constructor makes a condition variable, so that hook goes."""
+    original, library = Path(sys.prefix) / "lib/faketime/libfaketimeMT.so.1", folder / "libfaketime.so"
+    (renames := folder / "renames").write_text("pthread_cond_init unused_init\npthread_cond_destroy unused_destroy\n")
+    patch = ["patchelf", "--rename-dynamic-symbols", renames, "--output", library, original]
+    subprocess.run([ROOT / "scripts/in-env", *patch], check=True)
+    return library
+
+
 def test_a_clock_that_jumps_a_year_and_back_lets_no_repeat_through(on_embedded, tmp_path):
     install, offset = on_embedded(), tmp_path / "clock"
     offset.write_text("+0d")
-    library = Path(sys.prefix) / "lib/faketime/libfaketimeMT.so.1"
+    library = faketime_library(tmp_path)
     faked = [f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={offset}", "FAKETIME_NO_CACHE=1"]
     install.access.command = ["env", *faked, "DONT_FAKE_MONOTONIC=1", *install.access.command]
     sent = install.start().send(tracks(100))

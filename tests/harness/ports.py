@@ -1,10 +1,13 @@
 """Free loopback ports, from below the range of outgoing connections, so that a killed server finds its port free."""
 
 import itertools
+import os
 import random
 import socket
 
-_FIRST, _COUNT = 10_000, 22_000
+# pytest's workers each take a share, so that none is given a port on which another is about to listen.
+_COUNT = 22_000 // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+_FIRST = 10_000 + _COUNT * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 _offsets = itertools.count(random.randrange(_COUNT))
 
 
