@@ -62,18 +62,39 @@ long double NumberOf(const Json& number) {
   return number.IsUint64() ? static_cast<long double>(number.GetUint64()) : number.GetDouble();
 }
 
+using Names = std::set<std::string_view>;
+
+// The properties that `schema` declares, itself or in its parts and alternatives.
+Names DeclaredBy(const Json& schema) {
+  Names names;
+  for (const auto& member : MembersAt(schema, "properties")) names.insert(TextOf(member.name));
+  for (const std::string_view key : {"allOf", "anyOf", "oneOf"}) {
+    for (const Json& part : ItemsAt(schema, key)) names.merge(DeclaredBy(part));
+  }
+  return names;
+}
+
+// What the comparisons of all the subschemas for one value share.
+struct Place {
+  std::string path;
+  Names declared_before;
+  int& budget;
+};
+
+std::vector<std::string> BreaksAt(const Json& before, const Json& after, std::string path, int& budget);
+
 // One pair of subschemas.
 class Comparison {
  public:
-  Comparison(const Json& before, const Json& after, std::string path, int& budget)
-      : before_(before), after_(after), path_(std::move(path)), budget_(budget) {}
+  Comparison(const Json& before, const Json& after, const Place& place)
+      : before_(before), after_(after), place_(place) {}
 
   std::vector<std::string> Run() && {
-    if (--budget_ < 0) return {path_ + ": too intricate to compare"};
+    if (--place_.budget < 0) return {place_.path + ": too intricate to compare"};
     if (before_ == after_ || AllowsNothing(before_)) return {};
-    if (AllowsNothing(after_)) return {path_ + ": is no longer allowed"};
-    if (const Json* only = OnlyPartOf(before_)) return Compare(*only, after_, path_);
-    if (const Json* only = OnlyPartOf(after_)) return Compare(before_, *only, path_);
+    if (AllowsNothing(after_)) return {place_.path + ": is no longer allowed"};
+    if (const Json* only = OnlyPartOf(before_)) return Compare(*only, after_);
+    if (const Json* only = OnlyPartOf(after_)) return Compare(before_, *only);
     CompareKeywords();
     if (!breaks_.empty() && FitsThroughItsParts()) return {};
     return std::move(breaks_);
@@ -87,14 +108,15 @@ class Comparison {
                                                                                                 : nullptr;
   }
 
-  std::vector<std::string> Compare(const Json& before, const Json& after, std::string path) const {
-    return Comparison(before, after, std::move(path), budget_).Run();
+  std::vector<std::string> Compare(const Json& before, const Json& after) const {
+    return Comparison(before, after, place_).Run();
   }
-  bool Fits(const Json& before, const Json& after) const { return Compare(before, after, path_).empty(); }
-  void Descend(const Json& before, const Json& after, std::string path) {
-    std::ranges::move(Compare(before, after, std::move(path)), std::back_inserter(breaks_));
+  bool Fits(const Json& before, const Json& after) const { return Compare(before, after).empty(); }
+  void Add(std::vector<std::string> breaks) { std::ranges::move(breaks, std::back_inserter(breaks_)); }
+  void Descend(const Json& before, const Json& after, std::string_view key) {
+    Add(BreaksAt(before, after, Below(place_.path, key), place_.budget));
   }
-  void Note(std::string_view what) { breaks_.push_back(absl::StrCat(path_, ": ", what)); }
+  void Note(std::string_view what) { breaks_.push_back(absl::StrCat(place_.path, ": ", what)); }
 
   bool FitsThroughItsParts() const {
     const auto fits = [this](const Json& part) { return Fits(part, after_); };
@@ -112,7 +134,7 @@ class Comparison {
     }
     CompareEnum();
     CompareAlternatives();
-    for (const Json& part : ItemsAt(after_, "allOf")) Descend(before_, part, path_);
+    for (const Json& part : ItemsAt(after_, "allOf")) Add(Compare(before_, part));
     for (const std::string_view key : {"oneOf", "not", "dependencies"}) ExpectUnchanged(key);
     if (MayPass(before_, "integer") || MayPass(before_, "number")) CompareNumbers();
     if (MayPass(before_, "string")) {
@@ -186,8 +208,7 @@ class Comparison {
     ExpectUnchanged("uniqueItems");
     const std::size_t listed = std::max(ItemsAt(before_, "items").size(), ItemsAt(after_, "items").size());
     for (std::size_t index = 0; index <= listed; ++index) {
-      const std::string path = Below(path_, index < listed ? std::to_string(index) : "*");
-      Descend(ItemSchema(before_, index), ItemSchema(after_, index), path);
+      Descend(ItemSchema(before_, index), ItemSchema(after_, index), index < listed ? std::to_string(index) : "*");
     }
   }
 
@@ -195,46 +216,55 @@ class Comparison {
     CompareSizes("Properties");
     for (const Json& name : ItemsAt(after_, "required")) {
       if (!HasText(ItemsAt(before_, "required"), TextOf(name))) {
-        breaks_.push_back(Below(path_, TextOf(name)) + ": becomes required");
+        breaks_.push_back(Below(place_.path, TextOf(name)) + ": becomes required");
       }
     }
     if (!Alike(Find(before_, "patternProperties"), Find(after_, "patternProperties")))
       Note("patternProperties changes");
     CompareProperties();
-    Descend(SchemaAt(before_, "additionalProperties"), SchemaAt(after_, "additionalProperties"), Below(path_, "*"));
+    Descend(SchemaAt(before_, "additionalProperties"), SchemaAt(after_, "additionalProperties"), "*");
   }
 
   void CompareProperties() {
-    const Json& rest = SchemaAt(before_, "additionalProperties");
-    for (const auto& [name, schema] : MembersAt(after_, "properties")) {
-      const Json* old = Find(SchemaAt(before_, "properties"), TextOf(name));
+    // An undeclared name falls under `additionalProperties`, unless a pattern matches it.
+    const bool has_patterns = Find(before_, "patternProperties") != nullptr;
+    const Json anything(rapidjson::kObjectType);
+    const Json& rest = has_patterns ? anything : SchemaAt(before_, "additionalProperties");
+    for (const auto& [key, schema] : MembersAt(after_, "properties")) {
+      const std::string_view name = TextOf(key);
       // To declare an optional property is how schemas grow, though somebody may be sending it unasked.
-      if (old || !rest.ObjectEmpty()) Descend(old ? *old : rest, schema, Below(path_, TextOf(name)));
+      if (rest.ObjectEmpty() && !has_patterns && !place_.declared_before.contains(name)) continue;
+      const Json* old = Find(SchemaAt(before_, "properties"), name);
+      Descend(old ? *old : rest, schema, name);
     }
-    // A part of an `allOf` need not repeat what its neighbours declare.
-    if (Find(after_, "properties") == nullptr && Find(after_, "type") == nullptr &&
-        Find(after_, "additionalProperties") == nullptr && !after_.ObjectEmpty()) {
-      return;
-    }
-    for (const auto& member : MembersAt(before_, "properties")) {
-      if (Find(SchemaAt(after_, "properties"), TextOf(member.name)) == nullptr) {
-        breaks_.push_back(Below(path_, TextOf(member.name)) + ": is removed");
-      }
+    const Json& rest_now = SchemaAt(after_, "additionalProperties");
+    for (const auto& [key, schema] : MembersAt(before_, "properties")) {
+      if (rest_now.ObjectEmpty() || Find(SchemaAt(after_, "properties"), TextOf(key))) continue;
+      Descend(schema, rest_now, TextOf(key));
     }
   }
 
   const Json& before_;
   const Json& after_;
-  const std::string path_;
-  int& budget_;
+  const Place& place_;
   std::vector<std::string> breaks_;
 };
+
+std::vector<std::string> BreaksAt(const Json& before, const Json& after, std::string path, int& budget) {
+  const Place place{std::move(path), DeclaredBy(before), budget};
+  std::vector<std::string> breaks = Comparison(before, after, place).Run();
+  const Names declared_now = DeclaredBy(after);
+  for (const std::string_view name : place.declared_before) {
+    if (!declared_now.contains(name)) breaks.push_back(Below(place.path, name) + ": is removed");
+  }
+  return breaks;
+}
 
 }  // namespace
 
 std::vector<std::string> FindBreaks(const Json& before, const Json& after, const std::string& path) {
   int budget = kComparisonsMax;
-  std::vector<std::string> breaks = Comparison(before, after, path, budget).Run();
+  std::vector<std::string> breaks = BreaksAt(before, after, path, budget);
   if (budget < 0) return {path + ": too intricate to compare"};
   return breaks;
 }

@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/bytes.h"
+#include "config/document.h"
 
 namespace oncelog::catalog {
 namespace {
@@ -173,9 +174,14 @@ absl::StatusOr<JsonDocument> ParseYaml(const std::string& text) {
     YAML::Parser parser(input);
     for (TreeBuilder builder(document); parser.HandleNextDocument(builder);) {
     }
+  } catch (const YAML::ParserException&) {
+    // The configuration's reader meets the same error, and knows the usual causes.
+    config::Mistakes mistakes("line");
+    config::ParseDocument(text, mistakes);
+    return mistakes.ToStatus();
   } catch (const YAML::Exception& error) {
     return absl::InvalidArgumentError(
-        absl::StrCat("line ", std::max(error.mark.line, 0) + 1, ": cannot read the YAML: ", error.msg));
+        absl::StrCat("line:", std::max(error.mark.line, 0) + 1, ": cannot read the YAML: ", error.msg));
   }
   if (document.IsNull()) return absl::InvalidArgumentError("the file is empty; for no events, write `events: []`");
   return document;

@@ -131,6 +131,8 @@ TEST_CASE("a schema may loosen and grow, but not tighten") {
       {of("{'multipleOf':2}"), of("{'multipleOf':4}"), "multipleOf"},
       {of("{}"), "{'type':'object','properties':{'a':{}},'required':['a']}", "/properties/a: becomes required"},
       {of("{}"), "{'type':'object','properties':{'a':{}},'additionalProperties':false}", "/*: is no longer allowed"},
+      {"{'allOf':[{'minProperties':1}," + of("{'type':'number'}") + "]}",
+       "{'allOf':[{'minProperties':1}," + of("{'type':'integer'}") + "]}", "/properties/a: the type narrows"},
       {"{'properties':{'a':{},'b':{'type':'string'}}}", "{'properties':{'a':{}}}", "/properties/b: is removed"},
   };
   for (const auto& [loose, tight, why] : loose_tight_why) {
@@ -138,6 +140,8 @@ TEST_CASE("a schema may loosen and grow, but not tighten") {
     CHECK(Breaks(loose, tight).contains(why));
     CHECK(Breaks(tight, loose).empty());
   }
+  const std::string closed = "{'additionalProperties':false,'patternProperties':{'^a':{}}";
+  CHECK(!Breaks(closed + "}", closed + ",'properties':{'a':{'type':'string'}}}").empty());
   CHECK(Breaks(of("{'type':'string'}"),
                "{'$defs':{'s':{'type':'string'}},'properties':{'a':{'$ref':'#/$defs/s','description':'x'}}}")
             .empty());

@@ -125,7 +125,8 @@ TEST_CASE("a bad file is refused with its cause") {
   for (int i = 1; i < 40; ++i) absl::StrAppend(&aliases, "a", i, ": &a", i, " [*a", i - 1, ", *a", i - 1, "]\n");
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"# nothing\n", "empty"},
-      {"events: []\n---\nevents: []", "line 3"},
+      {"events: []\n---\nevents: []", "line:3: "},
+      {"events:\n\t- name: A", "not tabs"},
       {",", "stray"},
       {aliases, "too large"},
       {"event: []", R"(unknown key "event")"},
