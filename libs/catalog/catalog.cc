@@ -94,8 +94,8 @@ class LoggedCatalog final : public Catalog {
     if (bounds.ok() && bounds->end > std::max(next_, bounds->oldest)) {
       RETURN_IF_ERROR(stream::Scan(log_, {CatalogPartition(), next_}, [&](const stream::Message& message) {
         if (message.offset >= bounds->end) return absl::OkStatus();
-        absl::StatusOr<Stored> stored = Decode(message.record.value);
-        if (stored.ok()) news.push_back(*std::move(stored));
+        const absl::StatusOr<Stored> stored = Decode(message.record.value);
+        if (stored.ok()) news.push_back(*stored);
         return stored.status();
       }));
       next_ = bounds->end;

@@ -12,12 +12,14 @@
 #include "catalog/pattern.h"
 
 namespace oncelog::catalog {
+namespace {
 
 // A type of our own, so that the specializations below touch no other user of RapidJSON.
 struct SchemaHeap : rapidjson::CrtAllocator {};
 using SchemaTree = rapidjson::GenericSchemaDocument<Json, SchemaHeap>;
 using SchemaRegex = rapidjson::internal::GenericRegex<rapidjson::UTF8<>, SchemaHeap>;
 
+}  // namespace
 }  // namespace oncelog::catalog
 
 // RE2 stands in for RapidJSON's own patterns, which lack \d and \w, stop at a NUL, and overflow the stack on (a*)*.

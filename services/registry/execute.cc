@@ -49,7 +49,7 @@ std::string Lines(const std::vector<Revision>& history) {
 absl::StatusOr<std::string> Show(catalog::Catalog& catalog, const Request& request) {
   ASSIGN_OR_RETURN(const auto snapshot, catalog.Latest());
   const std::string& name = request.operand();
-  const absl::Status unknown = absl::NotFoundError(absl::StrCat("the catalog has no event ", JsonString(name)));
+  absl::Status unknown = absl::NotFoundError(absl::StrCat("the catalog has no event ", JsonString(name)));
   switch (request.command()) {
     case Request::COMMAND_EXPORT:
       return catalog::WriteFile(*snapshot);

@@ -34,6 +34,7 @@ def cpu_seconds_of(install: Install, *arguments: str) -> float:
 
 
 def register(install: Install) -> None:
+    install.start().stop()  # The commands then do all the work themselves.
     file = install.folder / "catalog.yaml"
     file.write_text(json.dumps({"events": [{"name": f"event_{i}", "schema": SCHEMA} for i in range(NAMES)]}, indent=1))
     for arguments in (("apply", str(file)), ("diff", str(file)), ("export",)):
