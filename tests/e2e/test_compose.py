@@ -101,6 +101,7 @@ def test_the_stack_delivers_and_every_query_finds_its_metrics(tmp_path):
         wait_until(
             lambda: request(stack.published(8092), "/v1/aggregates/visits", headers=reader).json()["rows"], "rows"
         )
+        assert "<html" in request(stack.published(8090), "/").text
         assert stack["archive"].stop() == 0
         assert list(stack["archive"].path("/srv/archive").glob("date=*/hour=*/*.parquet"))
         assert list((tmp_path / "read-only").iterdir()) == []

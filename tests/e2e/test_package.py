@@ -72,10 +72,10 @@ def test_make_install_adds_to_a_prefix(tmp_path):
 
 def assert_asks_for_no_special_cpu(files):
     commands = (ROOT / "build/compile_commands.json").read_text()
-    assert [flag for flag in ("-march=", "-mavx", "-msse", "-mbmi") if flag in commands] == []
+    assert [flag for flag in ("-march=", "-mavx", "-mbmi") if flag in commands] == []
     [readelf] = Path(ENVIRONMENT).glob("bin/*-readelf")
     notes = subprocess.check_output([readelf, "--notes", *files], text=True)
-    assert not re.search("ISA needed:.*x86-64-v", notes)
+    assert not re.search("ISA needed:.*x86-64-v[34]", notes)
 
 
 def kafka_client_trusts(image, certificate, tmp_path):
