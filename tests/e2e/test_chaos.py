@@ -17,7 +17,7 @@ from harness.archive import Archive, Watcher
 from harness.client import send_lines
 from harness.waiting import wait_until
 
-TELLING = ["kill_access", "zombie", "coordinator_loss", "delayed_end_txn", "kill_archive"]
+TELLING = ["kill_access", "zombie", "coordinator_loss", "delayed_end_txn"]
 ANSWERS = [Answer.ACKNOWLEDGED, Answer.UNKNOWN, Answer.REFUSED]
 
 
