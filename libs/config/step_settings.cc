@@ -234,6 +234,16 @@ class StepReader {
   std::string_view kind_;
 };
 
+// The join's table is kept from events as they came, so such a key would silently match nothing.
+bool ConcealsKeyBeforeJoin(const Steps& steps, const Join& join) {
+  for (const Step& one : steps.list) {
+    if (std::holds_alternative<step::JoinPlace>(one.action)) break;
+    const auto* conceal = std::get_if<step::Conceal>(&one.action);
+    if (conceal != nullptr && one.only_if.empty() && std::ranges::contains(conceal->fields, join.key)) return true;
+  }
+  return false;
+}
+
 void DeclareFlowTest(Section& section, FlowTest& test) {
   section.Require("name");
   section.Text("name", test.name, CheckSomeText);
@@ -254,6 +264,10 @@ void DeclareFlowTest(Section& section, FlowTest& test) {
 void DeclareSteps(Section& section, const LoadOptions& /*options*/, SharedRules& shared, Flow& flow) {
   Steps steps;
   section.Items("steps", [&](Section& item) { StepReader(item, shared, flow, steps.list.emplace_back()).Read(); });
+  if (flow.join && ConcealsKeyBeforeJoin(steps, *flow.join)) {
+    section.Refuse("steps",
+                   absl::StrCat("the join needs ", flow.join->key, " as it came; hash or remove it after the join"));
+  }
   section.Items("tests", [&steps](Section& item) { DeclareFlowTest(item, steps.tests.emplace_back()); });
   if (!steps.list.empty() || !steps.tests.empty()) flow.steps.Emplace() = std::move(steps);
 }

@@ -45,6 +45,12 @@ void RenameAll(const std::vector<Renaming>& renamings, Record& record) {
   }
 }
 
+void FillAll(const Field& field, std::string_view json, Record& record) {
+  record.VisitOrMake(field, [json](Node& node) {
+    if (node.is_null()) node.Set(json);
+  });
+}
+
 void CastAll(const Field& field, config::step::Cast::Type type, Record& record) {
   record.body().Visit(field.path, [&](Node& node) {
     if (const std::optional<std::string> json = Cast(node, type)) {
@@ -56,12 +62,14 @@ void CastAll(const Field& field, config::step::Cast::Type type, Record& record) 
   });
 }
 
-void NormaliseOne(Node& node, std::span<const config::step::Normalise::Form> forms) {
-  if (!node.is_string()) return;
-  const std::string_view before = *node.Text();
-  std::string text(before);
-  for (const auto form : forms) Normalise(text, form);
-  if (text != before) node.SetString(text);
+void NormaliseAll(const Field& field, std::span<const config::step::Normalise::Form> forms, Record& record) {
+  record.body().Visit(field.path, [forms](Node& node) {
+    if (!node.is_string()) return;
+    const std::string_view before = *node.Text();
+    std::string text(before);
+    for (const auto form : forms) Normalise(text, form);
+    if (text != before) node.SetString(text);
+  });
 }
 
 }  // namespace
@@ -91,11 +99,7 @@ Loaded LoadStep(const config::step::Rename& settings, const config::Flow& /*flow
 
 Loaded LoadStep(const config::step::Default& settings, const config::Flow& /*flow*/) {
   return Applying([values = ByField(settings.values)](Record& record) {
-    for (const auto& [field, json] : values) {
-      record.VisitOrMake(field, [&json](Node& node) {
-        if (node.is_null()) node.Set(json);
-      });
-    }
+    for (const auto& [field, json] : values) FillAll(field, json, record);
   });
 }
 
@@ -107,9 +111,7 @@ Loaded LoadStep(const config::step::Cast& settings, const config::Flow& /*flow*/
 
 Loaded LoadStep(const config::step::Normalise& settings, const config::Flow& /*flow*/) {
   return Applying([all_forms = ByField(settings.forms)](Record& record) {
-    for (const auto& [field, forms] : all_forms) {
-      record.body().Visit(field.path, [&forms](Node& node) { NormaliseOne(node, forms); });
-    }
+    for (const auto& [field, forms] : all_forms) NormaliseAll(field, forms, record);
   });
 }
 

@@ -27,7 +27,7 @@ LoadedTable ReadCsv(std::string_view bytes, const config::step::Lookup& settings
   lines.End();
   csv::Reader reader({settings.column});
   ASSIGN_OR_RETURN(const csv::Row* row, reader.Next(lines));
-  ASSIGN_OR_RETURN(const std::shared_ptr<RowTable> table, RowTable::Make(reader.header().names, settings));
+  ASSIGN_OR_RETURN(std::shared_ptr<RowTable> table, RowTable::Make(reader.header().names, settings));
   table->set_looks_whole(false);
   while (row != nullptr) {
     if (const absl::Status added = AddCsvRow(*table, *row); !added.ok()) {

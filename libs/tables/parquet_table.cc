@@ -115,7 +115,7 @@ LoadedTable ReadParquet(std::string_view bytes, const config::step::Lookup& sett
       FromArrow(builder.Open(std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes)))));
   ASSIGN_OR_RETURN(const auto file, FromArrow(builder.properties(properties)->Build()));
   ASSIGN_OR_RETURN(const auto batches, FromArrow(file->GetRecordBatchReader()));
-  ASSIGN_OR_RETURN(const std::shared_ptr<RowTable> table, RowTable::Make(batches->schema()->field_names(), settings));
+  ASSIGN_OR_RETURN(std::shared_ptr<RowTable> table, RowTable::Make(batches->schema()->field_names(), settings));
   for (std::int64_t number = 1;;) {
     ASSIGN_OR_RETURN(const std::shared_ptr<arrow::RecordBatch> batch, FromArrow(batches->Next()));
     if (!batch) return table;

@@ -84,7 +84,7 @@ absl::Status PostgresTable::Fill(PostgresConnection& connection, Rows& rows) {
   if (missing.empty()) return absl::OkStatus();
   misses_.Increment(static_cast<double>(missing.size()));
   const absl::Status fetched = Fetch(connection, missing, rows);
-  if (fetched.ok()) return fetched;
+  if (fetched.ok()) return absl::OkStatus();
   return absl::UnavailableError(absl::StrCat("looking up ", settings_.table, " in PostgreSQL: ", fetched.message()));
 }
 

@@ -1,7 +1,11 @@
 #include "tables/row_table.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "base/json.h"
 #include "csv/reader.h"
 
@@ -19,8 +23,16 @@ absl::StatusOr<std::size_t> FindColumn(const csv::Header& header, std::string_vi
 
 }  // namespace
 
+std::string_view WithoutZeroFraction(std::string_view key) {
+  const std::size_t point = key.find_last_not_of('0');
+  if (point == std::string_view::npos || key[point] != '.' || point + 1 == key.size()) return key;
+  const std::string_view digits = absl::StripPrefix(key.substr(0, point), "-");
+  return !digits.empty() && std::ranges::all_of(digits, absl::ascii_isdigit) ? key.substr(0, point) : key;
+}
+
 absl::StatusOr<std::shared_ptr<RowTable>> RowTable::Make(const std::vector<std::string>& column_names,
                                                          const config::step::Lookup& settings) {
+  if (column_names.empty()) return absl::InvalidArgumentError("it is empty");
   const csv::Header header{.names = column_names};
   auto table = std::make_shared<RowTable>();
   ASSIGN_OR_RETURN(table->key_column_, FindColumn(header, settings.column));
@@ -48,13 +60,18 @@ absl::Status RowTable::Add(std::string_view key, AppendCell append_cell) {
   auto* copy = static_cast<char*>(arena_.allocate(row_.size(), 1));
   const std::string_view kept(copy, row_.copy(copy, row_.size()));
   const std::string_view json = kept.substr(key.size());
-  if (rows_.try_emplace(kept.substr(0, key.size()), json).first->second == json) return absl::OkStatus();
+  key = kept.substr(0, key.size());
+  if (const std::string_view whole = WithoutZeroFraction(key); whole != key) by_whole_number_.try_emplace(whole, json);
+  if (rows_.try_emplace(key, json).first->second == json) return absl::OkStatus();
   return absl::InvalidArgumentError("an earlier row has the same key, and other values");
 }
 
 absl::StatusOr<std::string_view> RowTable::Find(std::string_view key, std::string& /*buffer*/) const {
-  const auto found = rows_.find(key);
-  return found == rows_.end() ? std::string_view() : found->second;
+  if (const auto exact = rows_.find(key); exact != rows_.end()) return exact->second;
+  for (const auto* rows : {&rows_, &by_whole_number_}) {
+    if (const auto found = rows->find(WithoutZeroFraction(key)); found != rows->end()) return found->second;
+  }
+  return "";
 }
 
 }  // namespace oncelog::tables

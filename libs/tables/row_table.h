@@ -38,6 +38,7 @@ class RowTable final : public Table {
   std::vector<Member> members_;
   std::pmr::monotonic_buffer_resource arena_;
   absl::flat_hash_map<std::string_view, std::string_view> rows_;
+  absl::flat_hash_map<std::string_view, std::string_view> by_whole_number_;  // Of the keys with a zero fraction.
   std::size_t bytes_ = 0;
   std::string row_;
   bool looks_whole_ = true;

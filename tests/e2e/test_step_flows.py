@@ -36,6 +36,12 @@ def test_every_mistake_is_reported_with_its_line_and_no_secret(tmp_path):
     assert "hunter2" not in complaint
 
 
+def test_a_joins_key_cannot_be_hashed_before_it(tmp_path):
+    steps = [{"hash": {"fields": ["userId"], "secret": SECRET}}, {"join": {"into": "viewer"}}]
+    assert "the join needs userId as it came" in check(tmp_path, [{"name": "f", "steps": steps}], status=1).stderr
+    check(tmp_path, [{"name": "f", "steps": steps[::-1]}])
+
+
 def test_a_preview_goes_through_parents_selection_and_join(tmp_path):
     def profile(title, day):
         return {"type": "identify", "userId": "u", "traits": {"title": title}, "timestamp": f"2026-12-0{day}T00:00:00Z"}

@@ -51,7 +51,7 @@ def complaint(folder, step):
 
 
 def test_rows_keep_their_types_and_a_key_of_another_type_harms_no_other(postgres, tmp_path):
-    keys = [7, "7", "abc", 9007199254740993, 10**30, 0, "nul\0", 1.5, None]
+    keys = [7.0, "7", "abc", 9007199254740993, 10**30, 0, "nul\0", 1.5, None]
     records = preview(tmp_path, [lookup(postgres.url)], orders(keys)).records
     seven, big = {"name": "shop 7", "extra": None}, {"name": "big", "extra": {"n": 9007199254740993}}
     assert [record.get("shop") for record in records] == [seven, seven, None, big, *[None] * 5]

@@ -46,6 +46,12 @@ def test_a_csv_file_as_people_save_it(tmp_path, content):
     assert shops(tmp_path, lookup("shops.csv", columns=["Zip", "id"]), 7) == [{"Zip": "01234", "id": "7"}]
 
 
+def test_a_whole_number_is_found_with_or_without_a_zero_fraction(tmp_path):
+    (tmp_path / "t.csv").write_text("id,n\n7.0,a\n8,b\n1,c\n1.0,d\nv2.0,e\n")
+    found = shops(tmp_path, lookup("t.csv"), 7, "7.00", 8.0, 1, "1.0", 70, "v2")
+    assert [row and row["n"] for row in found] == ["a", "a", "b", "c", "d", None, None]
+
+
 def test_a_parquet_file_keeps_its_types(tmp_path):
     columns = {
         "id": pa.array([2**63 + 1, 8, None], pa.uint64()),
@@ -72,6 +78,7 @@ def test_a_parquet_file_keeps_its_types(tmp_path):
         ("t.csv", "id,name\n7,A\n", {"columns": ["city"]}, "no column `city`, only id, name"),
         ("t.csv", "code,name\n7,A\n", {}, "id"),
         ("t.parquet", "PAR1 and no more", {}, "Parquet"),
+        ("t.csv", "\n", {}, "it is empty"),
         ("absent.csv", None, {}, "No such file"),
     ],
 )

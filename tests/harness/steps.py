@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 from mmdb_writer import MMDBWriter  # type: ignore[import-untyped]
-from netaddr import IPSet  # type: ignore[import-untyped]
+from netaddr import IPSet
 
 from harness import ONCELOG, ROOT, WRITE_KEY
 from harness.events import Event
