@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from mmdb_writer import MMDBWriter  # type: ignore[import-untyped]
-from netaddr import IPSet
+from mmdb_writer import MMDBWriter
+from netaddr import IPSet  # type: ignore[import-untyped]
 
 from harness import ONCELOG, ROOT, WRITE_KEY
 from harness.events import Event
