@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/bytes.h"
 #include "base/json.h"
+#include "catalog/format.h"
 #include "catalog/pattern.h"
 
 namespace oncelog::catalog {
@@ -21,12 +22,15 @@ constexpr std::size_t kSchemaBytesMax = 256 * kKiB;
 constexpr int kSubschemasMax = 2000;
 constexpr std::size_t kSchemaDepthMax = 24;
 constexpr std::size_t kWrittenBytesMax = 8 * kMiB;
+// Every flow compiles the schema, in a time that grows with these.
+constexpr std::size_t kNestedNameBytesMax = kKiB;
+constexpr std::size_t kRequiredNamesMax = 10'000;
 
 constexpr auto kTypeNames =
     std::to_array<std::string_view>({"null", "boolean", "object", "array", "number", "integer", "string"});
-constexpr auto kAnnotations =
-    std::to_array<std::string_view>({"title", "description", "default", "examples", "deprecated", "readOnly",
-                                     "writeOnly", "$comment", "$schema", "$defs", "definitions"});
+constexpr auto kAnnotations = std::to_array<std::string_view>(
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment", "$schema",
+     "$defs", "definitions", "contentEncoding", "contentMediaType"});
 
 std::string Listed(const std::vector<std::string>& items) { return absl::StrCat("[", absl::StrJoin(items, ","), "]"); }
 std::string Braced(const std::vector<std::string>& members) {
@@ -197,8 +201,8 @@ class Translator {
 
   void ExpectPattern(const Json& value, std::string_view path) {
     if (!Expect(value.IsString(), path, "expected a pattern, in quotes")) return;
-    const absl::Status compiled = CompilePattern(TextOf(value)).status();
-    Expect(compiled.ok(), path, compiled.message());
+    const absl::Status added = patterns_.Add(TextOf(value));
+    Expect(added.ok(), path, added.message());
   }
 
   void Pattern(Node& node, const Json& value) {
@@ -209,6 +213,8 @@ class Translator {
   void Format(Node& node, const Json& value) {
     const absl::StatusOr<std::string> pattern = PatternOfFormat(TextAt(node.schema, "format"));
     if (!Expect(pattern.ok(), node.path, pattern.status().message())) return;
+    const absl::Status counted = patterns_.Count();
+    Expect(counted.ok(), node.path, counted.message());
     node.PutApartIf(node.Has("pattern"),
                     absl::StrCat(Keyed("format", Serialize(value)), ",", Keyed("pattern", JsonString(*pattern))));
   }
@@ -248,11 +254,21 @@ class Translator {
     node.all_of.push_back(Only("not", Braced({R"("type":["array"])", none})));
   }
 
+  // The validator keeps each subschema's whole path, and compares it with every other.
+  std::string TranslateUnder(const Json& name, const Json& schema, const std::string& parent) {
+    nested_name_bytes_ += name.GetStringLength();
+    Expect(nested_name_bytes_ <= kNestedNameBytesMax, parent,
+           absl::StrCat("a property's name, with those around it, is over ", kNestedNameBytesMax, " bytes"));
+    std::string text = Translate(schema, Below(parent, TextOf(name)));
+    nested_name_bytes_ -= name.GetStringLength();
+    return text;
+  }
+
   std::string EachMember(const Json& map, const std::string& path) {
     std::vector<std::string> members;
     if (!Expect(map.IsObject(), path, "expected a map of schemas")) return "{}";
     for (const auto& member : map.GetObject()) {
-      members.push_back(Keyed(TextOf(member.name), Translate(member.value, Below(path, TextOf(member.name)))));
+      members.push_back(Keyed(TextOf(member.name), TranslateUnder(member.name, member.value, path)));
     }
     return Braced(members);
   }
@@ -270,6 +286,9 @@ class Translator {
   void Rest(Node& node, const Json& value) { node.Put(FlagOrSchema(value, node.path)); }
 
   bool ExpectNames(const Json& value, std::string_view path) {
+    required_names_ += value.IsArray() ? value.Size() : 0;
+    Expect(required_names_ <= kRequiredNamesMax, path,
+           absl::StrCat("more than ", kRequiredNamesMax, " required names"));
     return Expect(value.IsArray() && value.Size() <= kSubschemasMax &&
                       std::ranges::all_of(value.GetArray(), [](const Json& name) { return name.IsString(); }),
                   path, "expected a list of property names, beside `properties`");
@@ -290,7 +309,8 @@ class Translator {
     for (const auto& [name, needs] : value.GetObject()) {
       const std::string path = Below(node.path, TextOf(name));
       const bool is_list = needs.IsArray() && ExpectNames(needs, path) && MayEnter(Json(true), path);
-      members.push_back(Keyed(TextOf(name), is_list ? Only("required", Serialize(needs)) : Translate(needs, path)));
+      members.push_back(
+          Keyed(TextOf(name), is_list ? Only("required", Serialize(needs)) : TranslateUnder(name, needs, node.path)));
     }
     node.all_of.push_back(Only("dependencies", Braced(members)));
   }
@@ -341,6 +361,9 @@ class Translator {
   std::vector<const Json*> open_;
   int subschemas_ = 0;
   std::size_t written_ = 0;
+  std::size_t nested_name_bytes_ = 0;
+  std::size_t required_names_ = 0;
+  PatternTally patterns_;
   absl::Status status_;
 };
 

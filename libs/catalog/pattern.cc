@@ -8,13 +8,25 @@
 namespace oncelog::catalog {
 namespace {
 
-// RFC 3339, with the lengths of the months and the leap years.
-constexpr std::string_view kDatePattern =
-    R"((\d{4}-((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31))"
-    R"(|(\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)-02-29))";
-constexpr std::string_view kTimePattern =
-    R"(([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d))";
-constexpr std::string_view kOctetPattern = R"((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d))";
+constexpr int kPatternsMax = 500;
+constexpr std::size_t kPatternBytesMax = 32 * kKiB;
+constexpr int kPatternInstructionsMax = 500'000;
+
+// Schemas write a character as \u4e00, and RE2 as \x{4e00}. Surrogates stay, and so are refused.
+std::string WithRe2Escapes(std::string_view pattern) {
+  static const RE2 kEscape(R"(\\u((?i:[0-9a-ce-f][0-9a-f]|d[0-7])[[:xdigit:]]{2}))");
+  std::string rewritten;
+  while (!pattern.empty()) {
+    if (std::string_view digits; RE2::Consume(&pattern, kEscape, &digits)) {
+      absl::StrAppend(&rewritten, "\\x{", digits, "}");
+      continue;
+    }
+    const std::string_view next = pattern.substr(0, pattern.front() == '\\' ? 2 : 1);
+    rewritten += next;
+    pattern.remove_prefix(next.size());
+  }
+  return rewritten;
+}
 
 }  // namespace
 
@@ -23,19 +35,25 @@ absl::StatusOr<std::shared_ptr<const RE2>> CompilePattern(std::string_view patte
   RE2::Options options(RE2::Quiet);
   options.set_max_mem(kMiB);
   options.set_never_capture(true);
-  auto compiled = std::make_shared<const RE2>(pattern, options);
+  auto compiled = std::make_shared<const RE2>(WithRe2Escapes(pattern), options);
   if (!compiled->ok()) return absl::InvalidArgumentError("not a pattern in RE2's syntax: " + compiled->error());
   return compiled;
 }
 
-absl::StatusOr<std::string> PatternOfFormat(std::string_view format) {
-  if (format == "date") return absl::StrCat("^", kDatePattern, "$");
-  if (format == "time") return absl::StrCat("^", kTimePattern, "$");
-  if (format == "date-time") return absl::StrCat("^", kDatePattern, "[Tt]", kTimePattern, "$");
-  if (format == "uuid") return "^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$";
-  if (format == "ipv4") return absl::StrCat("^", kOctetPattern, R"((\.)", kOctetPattern, "){3}$");
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the format \"", format, "\" cannot be checked; use date-time, date, time, uuid, ipv4, or a pattern"));
+absl::Status PatternTally::Add(std::string_view pattern) {
+  RETURN_IF_ERROR(Count());
+  bytes_ += pattern.size();
+  if (bytes_ <= kPatternBytesMax) {
+    ASSIGN_OR_RETURN(const auto compiled, CompilePattern(pattern));
+    instructions_ += compiled->ProgramSize();
+    if (instructions_ <= kPatternInstructionsMax) return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError("the schema's patterns are too large together");
+}
+
+absl::Status PatternTally::Count() {
+  if (++patterns_ <= kPatternsMax) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("more than ", kPatternsMax, " patterns and formats"));
 }
 
 }  // namespace oncelog::catalog

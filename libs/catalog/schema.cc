@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "catalog/draft4.h"
+#include "catalog/effort.h"
 #include "catalog/pattern.h"
 
 namespace oncelog::catalog {
@@ -18,6 +19,12 @@ namespace {
 struct SchemaHeap : rapidjson::CrtAllocator {};
 using SchemaTree = rapidjson::GenericSchemaDocument<Json, SchemaHeap>;
 using SchemaRegex = rapidjson::internal::GenericRegex<rapidjson::UTF8<>, SchemaHeap>;
+
+// Of the event that this thread is checking. The validator hands its patterns nothing but the text.
+Allowance& PresentAllowance() {
+  thread_local Allowance allowance;
+  return allowance;
+}
 
 }  // namespace
 }  // namespace oncelog::catalog
@@ -30,7 +37,7 @@ class rapidjson::internal::GenericRegex<rapidjson::UTF8<>, oncelog::catalog::Sch
       : pattern_(oncelog::catalog::CompilePattern(source).value_or(nullptr)) {}
 
   bool IsValid() const { return pattern_ != nullptr; }
-  bool Search(std::string_view text) const { return RE2::PartialMatch(text, *pattern_); }
+  bool Search(std::string_view text) const { return oncelog::catalog::PresentAllowance().Search(*pattern_, text); }
 
  private:
   std::shared_ptr<const RE2> pattern_;
@@ -164,6 +171,7 @@ class CompiledSchema final : public Schema {
   explicit CompiledSchema(const Json& draft4)
       : tree_(Wrapped(draft4)),
         compiled_(tree_, nullptr, 0, nullptr, nullptr, SchemaTree::PointerType("/schema")),
+        weight_(WeightOf(draft4)),
         compares_items_(Serialize(draft4).contains(R"("uniqueItems":true)")) {}
 
   std::vector<Violation> Check(std::string_view json) const override {
@@ -182,19 +190,23 @@ class CompiledSchema final : public Schema {
   std::vector<Violation> Validate(Json& value) const {
     std::vector<Violation> violations;
     std::set<std::string> removed;
-    for (Validator validator(compiled_); violations.size() < kViolationsMax && !value.Accept(validator);
+    Allowance& allowance = PresentAllowance() = {};
+    for (Validator validator(compiled_); violations.size() < kViolationsMax && allowance.Spend(weight_ * LoadOf(value));
          validator.Reset()) {
+      if (value.Accept(validator) || allowance.ran_out()) break;
       const Finding finding(validator.GetError(), tree_);
       finding.Report(removed, violations);
       const std::string* member = finding.member();
       if (member == nullptr || !value.IsObject() || !removed.insert(*member).second) break;
       value.EraseMember(Json(rapidjson::StringRef(member->data(), member->size())));
     }
+    if (violations.empty() && allowance.ran_out()) return {{"", "limit", "is too large to check with this schema"}};
     return violations;
   }
 
   JsonDocument tree_;
   SchemaTree compiled_;
+  std::uint64_t weight_;
   bool compares_items_;
 };
 

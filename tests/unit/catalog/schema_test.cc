@@ -24,6 +24,9 @@ std::string Faults(std::string_view schema, std::string_view value) {
   return absl::StrJoin(Must(Schema::Compile(J(schema)))->Check(J(value)), "; ", add);
 }
 
+std::string Times(std::size_t count, const std::string& text) { return absl::StrJoin(Texts(count, text), ","); }
+std::string AllOf(std::size_t count, const std::string& part) { return "{'allOf':[" + Times(count, part) + "]}"; }
+
 Outcome Replace(const Definition& before, const Definition& after) {
   Snapshot snapshot;
   snapshot.events[before.name] = std::make_shared<const Revision>(before);
@@ -51,6 +54,20 @@ TEST_CASE("the keywords of today's drafts keep their meaning") {
        {"'2028-02-29T23:59:59.5Z'"},
        {"'2027-02-29T00:00:00Z'", "'2027-01-01T00:00:00+01:00'", "'2027-01-01Z'"}},
       {"{'format':'ipv4'}", {"'10.0.0.255'"}, {"'10.0.0.256'"}},
+      {"{'format':'email'}",
+       {"'ada.l+x@shop.example'", "'a@b'", R"('\"a b\"@[IPv6:::1]')", "7"},
+       {"'ada'", "'a..b@c.example'", "'a b@c.example'", "'a@-c.example'", R"('a@c.example\n')"}},
+      {"{'format':'uri'}",
+       {"'https://u:p@shop.example:8443/a%20b?q=1&r=/#top'", "'mailto:a@b.example'", "'http://[::1]/'", "'app://'"},
+       {"'/cart'", "'shop.example'", "'https://shop.example/a b'", "'https://a/%zz'", "'http://a:b/'", "'x:订单'"}},
+      {"{'format':'uri-reference'}", {"'/cart?a#b'", "'../a:b'", "''", "'//a/b'", "'a:b'"}, {"'a b'", "'1:b'"}},
+      {"{'format':'iri'}", {"'https://例.example/订单'"}, {"'/订单'"}},
+      {"{'format':'hostname'}", {"'a-1.example'"}, {"'a_b'", "'a..b'", "'" + std::string(64, 'a') + "'"}},
+      {"{'format':'ipv6'}",
+       {"'::'", "'1:2:3:4:5:6:7:8'", "'1::8'", "'1:2:3:4:5:6:7::'", "'::ffff:10.0.0.1'"},
+       {"'1::2::3'", "'1:2:3:4:5:6:7'", "'1:2:3:4::5:6:7:8'", "'12345::'"}},
+      {"{'format':'duration'}", {"'P1Y2M3DT4H5M6S'", "'PT90S'", "'P2W'"}, {"'P'", "'PT'", "'P1H'", "'90s'"}},
+      {R"({'pattern':'^[\\u4e00-\\u9FA5]+\\\\u0041$'})", {R"('订单\\u0041')"}, {R"('a\\u0041')", R"('订单\\A')"}},
       {"{'maxLength':2}", {"'订单'"}, {"'abc'"}},
       {"{'prefixItems':[{'type':'string'}],'items':false}", {"['a']", "[]"}, {"[1]", "['a',1]"}},
       {"{'contains':{'const':3},'uniqueItems':true}", {"[1,3]", "5"}, {"[]", "[1]", "[3,3.0]"}},
@@ -86,7 +103,15 @@ TEST_CASE("what cannot be checked is refused by name") {
       {"{'properties':{'a':{'propertyNames':{}}}}", "schema/properties/a: the keyword \"propertyNames\""},
       {"{'unevaluatedProperties':false}", "unevaluatedProperties"},
       {"{'minlength':1}", "minlength"},
-      {"{'format':'email'}", "\"email\" cannot be checked"},
+      {"{'format':'e-mail'}", "\"e-mail\" cannot be checked; use a pattern, or date, "},
+      {R"({'pattern':'\\ud83d\\ude00'})", "RE2"},
+      {"{'properties':{'" + std::string(600, 'a') + "':{'$ref':'#/$defs/a'}},'$defs':{'a':{'properties':{'" +
+           std::string(600, 'b') + "':{}}}}}",
+       "over 1024 bytes"},
+      {AllOf(501, "{'format':'uri'}"), "more than 500 patterns"},
+      {AllOf(40, "{'pattern':'" + std::string(1000, 'a') + "'}"), "too large together"},
+      {AllOf(60, "{'pattern':'" + Times(10, "a{1000}") + "'}"), "too large together"},
+      {AllOf(11, "{'required':[" + Times(1000, "'a'") + "]}"), "required names"},
       {"{'pattern':'(?=a)'}", "RE2"},
       {"{'patternProperties':{'(a{1000}){1000}':{}}}", "RE2"},
       {"{'$ref':'https://schemas.example/a.json'}", "nothing is fetched"},
@@ -117,6 +142,26 @@ TEST_CASE("each property at fault is named, and no value is repeated") {
         "/a must be above 0; /b is required");
   const std::string many = "[" + absl::StrJoin(std::views::iota(0, 5001), ",") + "]";
   CHECK(Faults("{'uniqueItems':true}", many).contains("too long for uniqueItems"));
+}
+
+TEST_CASE("a check that would take minutes is cut short, and the next event is checked as usual") {
+  const std::string numbers = "[" + Times(100'000, "1") + "]";
+  const std::string text = "'" + std::string(1'000'000, 'a') + "'";
+  const std::string nullable = "{'additionalProperties':{'items':{'anyOf':[{'type':'null'},{'type':'number'}]}}}";
+  const std::vector<std::tuple<std::string, std::string, std::string>> schema_costly_cheap = {
+      {"{'items':" + AllOf(1900, "{'type':'number'}") + "}", numbers, "[1]"},
+      {AllOf(1900, "{'maxLength':1}"), text, "'a'"},
+      {"{'items':{'enum':[" + Times(100'000, "0") + ",1]}}", numbers, "[1]"},
+      {"{'not':{'pattern':'[ab]*a[ab]{999}c'}}", text, "'a'"},
+      {nullable, "{" + text + ":" + numbers + "}", "{'a':" + numbers + "}"},
+  };
+  for (const auto& [schema, costly, cheap] : schema_costly_cheap) {
+    CAPTURE(schema.substr(0, 60));
+    const auto compiled = Must(Schema::Compile(J(schema)));
+    CHECK(compiled->Check(J(costly)).at(0).rule == "limit");
+    CHECK(compiled->Check(J(cheap)).empty());
+  }
+  CHECK(Faults("{'items':{'pattern':'^.{1,1000}$'}}", "[" + Times(5000, "'Ada Lovelace'") + "]").empty());
 }
 
 TEST_CASE("a schema may loosen and grow, but not tighten") {
