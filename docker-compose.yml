@@ -4,6 +4,7 @@ name: oncelog
 x-oncelog: &oncelog
   image: oncelog:0.1.0
   pull_policy: never # access builds it.
+  platform: linux/amd64
   restart: unless-stopped
   stop_grace_period: 30s # Longer than drain_timeout.
   read_only: true

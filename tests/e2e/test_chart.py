@@ -151,6 +151,7 @@ def test_an_api_server_accepts_the_chart_and_its_pods(tmp_path):
     assert workloads[flows["a_b"]]["spec"]["replicas"] == 0
     core = min(pods[name]["priority"] for name in ("access", "fanout", "filter", *flows.values()))
     assert core > pods["strategy"]["priority"] > pods["monitor"]["priority"]
+    assert pods["access"]["nodeSelector"] == {"kubernetes.io/arch": "amd64", "disk": "ssd"}
     assert pods["access"]["terminationGracePeriodSeconds"] > 15 + 300
 
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import ssl
 import subprocess
@@ -45,6 +46,16 @@ def assert_runs_on_its_own(prefix, tmp_path):
     assert ENVIRONMENT not in mapped
 
 
+def assert_has_every_licence(prefix):
+    docs = prefix / "share/doc/oncelog"
+    listed = {line.split()[0] for line in (docs / "THIRD-PARTY.txt").read_text().splitlines()}
+    assert listed >= {"librdkafka", "rocksdb", "openssl", "libstdcxx", "libarrow"}
+    assert listed >= {"cli11", "libboost-headers", "rapidjson", "datasketches"}
+    assert listed >= {"uap-core", "crawler-user-agents", "preact", "uplot", "@fontsource-variable/inter"}
+    assert [name for name in listed if not any((docs / "licenses" / name).iterdir())] == []
+    assert (docs / "licenses/datasketches/NOTICE").is_file()
+
+
 def test_the_tarball_runs_wherever_it_is_unpacked(dist, tmp_path):
     [tarball] = dist.glob("*.tar.zst")
     prefix = tmp_path / "some place"
@@ -55,10 +66,7 @@ def test_the_tarball_runs_wherever_it_is_unpacked(dist, tmp_path):
     libraries = [file for file in (prefix / "lib").rglob("*") if file.is_file()]
     assert [file.name for file in libraries if ENVIRONMENT.encode() in file.read_bytes()] == []
     assert_asks_for_no_special_cpu([prefix / "bin/oncelog", *libraries])
-    docs = prefix / "share/doc/oncelog"
-    for name in ("librdkafka", "rocksdb", "openssl", "libstdcxx", "cli11", "uap-core"):
-        assert f"\n{name} " in (docs / "THIRD-PARTY.txt").read_text()
-        assert any((docs / "licenses" / name).iterdir())
+    assert_has_every_licence(prefix)
 
 
 def test_make_install_adds_to_a_prefix(tmp_path):
@@ -76,6 +84,16 @@ def assert_asks_for_no_special_cpu(files):
     [readelf] = Path(ENVIRONMENT).glob("bin/*-readelf")
     notes = subprocess.check_output([readelf, "--notes", *files], text=True)
     assert not re.search("ISA needed:.*x86-64-v[34]", notes)
+
+
+def test_the_images_toolchain_layer_has_the_files_that_it_needs(tmp_path):
+    before, after = (ROOT / "deploy/Dockerfile").read_text().split("\nRUN make ", 1)
+    for sources, target in re.findall(r"^COPY (.*) (.*)", before, re.MULTILINE):
+        (tmp_path / target).mkdir(exist_ok=True)
+        for source in sources.split():
+            shutil.copy(ROOT / source, tmp_path / target)
+    plan = subprocess.check_output(["make", "--dry-run", after.split()[0]], cwd=tmp_path, text=True)
+    assert set(re.findall(r"scripts/(\S+)", plan)) == {file.name for file in (tmp_path / "scripts").iterdir()}
 
 
 def kafka_client_trusts(image, certificate, tmp_path):
@@ -102,6 +120,7 @@ def kafka_client_trusts(image, certificate, tmp_path):
 @pytest.mark.timeout(900)
 def test_the_image_runs_the_pipeline_unprivileged_and_trusts_the_systems_authorities(dist, tmp_path):
     image = Image(tmp_path / "root", dist)
+    assert_has_every_licence(image.path("/usr"))
     certificate, https = self_signed(image.path("/tmp")), free_address()
     image.path("/tmp/key.pem").chmod(0o644)
     file = image.path("/etc/oncelog/oncelog.yaml")

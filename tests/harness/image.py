@@ -11,6 +11,8 @@ from harness import ROOT
 from harness.process import Command
 
 _PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# Debian's slim images tell dpkg to leave these out.
+_SLIM = "path-exclude /usr/share/doc/*\npath-include /usr/share/doc/*/copyright\n"
 
 
 def last_stage() -> list[tuple[str, str]]:
@@ -56,6 +58,7 @@ class Image:
 
     def _bootstrap(self, release: str) -> None:
         subprocess.run(["unshare", "--mount", "debootstrap", "--variant=minbase", release, self.root], check=True)
+        self.path("/etc/dpkg/dpkg.cfg.d/docker").write_text(_SLIM)
         # A container engine supplies these.
         for file in ("/etc/hosts", "/etc/resolv.conf"):
             shutil.copy(file, self.path(file))

@@ -41,7 +41,7 @@ defaults:
     requests: {cpu: 250m, memory: 256Mi}
     limits: {memory: 1Gi}
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 2, cpuPercent: 70}
-  nodeSelector: {}
+  nodeSelector: {kubernetes.io/arch: amd64} # The image runs on nothing else.
   tolerations: []
   affinity: {}
   podAnnotations: {}
