@@ -1,11 +1,14 @@
 #include "rollup/calendar.h"
 
+#include <algorithm>
+
 namespace oncelog::rollup {
 
 using Window = config::Aggregate::Window;
 
 std::string FormatWindow(Seconds start) {
-  std::string text = FormatTime(WallTime(std::chrono::seconds(start)));
+  constexpr Seconds kYearZero = -62'167'219'200;  // A zone's first window begins earlier, which has no spelling.
+  std::string text = FormatTime(WallTime(std::chrono::seconds(std::max(start, kYearZero))));
   return text.erase(text.rfind('.'), 4);
 }
 

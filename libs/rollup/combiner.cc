@@ -88,8 +88,8 @@ void Combiner::AppendGroup(std::string& key) {
   std::string kinds;
   for (const condition::Path& field : by_) {
     const condition::Value value = Read(field);
-    // 1.0 and 1 are one number.
-    const bool respell = value.kind == Kind::kNumber && value.text.find_first_of(".eE") != std::string_view::npos;
+    // 1.0 and 1 are one number, as are -0 and 0.
+    const bool respell = value.kind == Kind::kNumber && value.text.find_first_of(".eE-") != std::string_view::npos;
     if (const std::optional<Decimal> number = respell ? Decimal::Parse(value.text) : std::nullopt) {
       AppendGroupText(key, number->ToString());
     } else {

@@ -151,7 +151,8 @@ class TotalPhase final : public stage::Stage {
  private:
   rollup::Times Now() const {
     rollup::Times times{.now = rollup::SecondsOf(task_->clock().Now())};
-    if (state_.has_settled()) times.settled = rollup::SecondsOf(FromMicros(state_.settled()));
+    if (state_.has_settled())
+      times.settled = rollup::SecondsOf(FromMicros(std::min(state_.settled(), state_.watermark())));
     return times;
   }
 
@@ -161,8 +162,10 @@ class TotalPhase final : public stage::Stage {
     if (!task_->checkpoint().has_watermark()) return;
     const std::int64_t watermark = task_->checkpoint().watermark();
     state_.set_watermark(watermark);
+    // A replay takes the watermark back by years. Were this to follow, it would need months to return.
+    const std::int64_t present = std::max(watermark, ToMicros(task_->clock().Now()));
     const std::int64_t furthest = state_.settled() + (kSettlingSpeed * elapsed.count());
-    state_.set_settled(state_.has_settled() ? std::min(watermark, furthest) : watermark);
+    state_.set_settled(state_.has_settled() ? std::min(present, furthest) : present);
   }
 
   const std::shared_ptr<const rollup::Plan> plan_;

@@ -44,6 +44,7 @@ TEST_CASE("windows follow the clocks of their time zone") {
   // That day had no midnight.
   CHECK(start("window: day, time_zone: America/Sao_Paulo", "2018-11-04T12:00:00Z") == "2018-11-04T03:00:00Z");
   CHECK(start("window: minute", "1969-12-31T23:59:59Z") == "1969-12-31T23:59:00Z");
+  CHECK(start("window: day, time_zone: Europe/Berlin", "0000-01-01T00:00:00Z") == "0000-01-01T00:00:00Z");
 }
 
 TEST_CASE("estimates keep to their stated errors, however they are merged") {

@@ -39,6 +39,7 @@ class Phases {
   }
 
   testing::ManualClock& clock() { return clock_; }
+  void HoldWatermarkAt(std::optional<WallTime> time) { held_at_ = time; }
   const std::string& version() const { return plan_->version; }
 
   void Send(WallTime time, std::string_view members) {
@@ -52,7 +53,7 @@ class Phases {
     for (int round = 0; round < rounds; ++round) {
       clock_.Advance(1s);
       v1::Mark mark;
-      mark.set_watermark(ToMicros(clock_.Now()));
+      mark.set_watermark(ToMicros(held_at_.value_or(clock_.Now())));
       for (const int index : {0, 1}) {
         Must(stream::AppendOne(log_, {.stream = topology::kMarks},
                                {.key = topology::FilterTask("all", index), .value = block::Serialize(mark)}));
@@ -131,6 +132,7 @@ class Phases {
   testing::ManualClock clock_;
   MemoryLog log_;
   std::list<Task> tasks_;
+  std::optional<WallTime> held_at_;
   int sent_ = 0;
 };
 
@@ -220,6 +222,26 @@ TEST_CASE("history lives for `keep` from its last event, and an expired window t
   phases.Run();
   CHECK(phases.Results() == rows);
   CHECK(phases.Cells() == "imrxzz");
+}
+
+TEST_CASE("the spellings of a number are one group") {
+  Phases phases("by: [k], values: {n: count}");
+  for (const char* number : {"0", "-0", "0.0", "-10", "-1e1"})
+    phases.Send(phases.clock().Now(), absl::StrCat(R"("k":)", number));
+  phases.Run();
+  CHECK(phases.Results().size() == 2);
+}
+
+TEST_CASE("a replay holds expiry back only while it runs") {
+  Phases phases("window: hour, keep: 1d, values: {n: count}");
+  phases.Send(phases.clock().Now(), R"("user":1)");
+  phases.Run();
+  phases.HoldWatermarkAt(WallTime());
+  phases.Pass(30h);
+  CHECK(phases.Cells() == "irzz");
+  phases.HoldWatermarkAt(std::nullopt);
+  phases.Run();
+  CHECK(phases.Cells() == "xzz");
 }
 
 TEST_CASE("a clock that jumps ahead and back deletes nothing") {
