@@ -26,6 +26,11 @@ constexpr Duration kGraceAtStop = 2s;
 // Any other refusal is about the endpoint or its settings, and no event is to blame.
 bool BlamesEvents(int code) { return code == 400 || code == 413 || code == 422; }
 
+// Without the answer's body, which may repeat the address or a header, and so a secret.
+std::string CauseOf(const post::Poster::Attempt& attempt) {
+  return attempt.code == 0 ? std::string(attempt.status.message()) : absl::StrCat("status ", attempt.code);
+}
+
 class Webhook final : public stage::Stage {
  public:
   Webhook(config::Flow flow, int index, int of)
@@ -72,11 +77,11 @@ class Webhook final : public stage::Stage {
     return absl::OkStatus();
   }
 
-  bool Full() const override { return std::ssize(waiting_) >= flow_.webhook->batch || bytes_ >= kRequestBytes; }
+  bool Full() const override { return FillsRequest(waiting_.size(), bytes_); }
 
   absl::Status BeforeCommit() override {
     for (std::span left(waiting_); !left.empty();) {
-      const auto batch = left.first(std::min<std::size_t>(left.size(), flow_.webhook->batch));
+      const auto batch = FirstBatchOf(left);
       RETURN_IF_ERROR(Deliver(batch));
       left = left.subspan(batch.size());
     }
@@ -91,6 +96,19 @@ class Webhook final : public stage::Stage {
     std::string fingerprint;
     std::uint16_t attempt = 0;
   };
+
+  bool FillsRequest(std::size_t events, std::size_t bytes) const {
+    return std::cmp_greater_equal(events, flow_.webhook->batch) || bytes >= kRequestBytes;
+  }
+
+  // A replay brings many at once.
+  std::span<const Waiting> FirstBatchOf(std::span<const Waiting> all) const {
+    std::size_t events = 0;
+    for (std::size_t bytes = 0; events < all.size() && !FillsRequest(events, bytes); ++events) {
+      bytes += all[events].json.size();
+    }
+    return all.first(events);
+  }
 
   void Take(std::string json, std::uint16_t attempt) {
     std::string fingerprint(record::Find(records_.Members(json), "fingerprint").text);
@@ -133,8 +151,7 @@ class Webhook final : public stage::Stage {
         task_->KeepAlive().IgnoreError();
         return attempt.status.ok() ? std::nullopt : std::optional(attempt.code);
       }
-      if (failing_.Value() == 0)
-        logging::Warn("a webhook fails", {{"flow", flow_.name}, {"error", attempt.status.message()}});
+      if (failing_.Value() == 0) logging::Warn("a webhook fails", {{"flow", flow_.name}, {"error", CauseOf(attempt)}});
       failing_.Set(1);
       RETURN_IF_ERROR(Pause(std::max(pause, std::min(attempt.retry_after, kRetryAfterMax))));
     }

@@ -29,6 +29,8 @@ class Receiver(BaseHTTPRequestHandler):
         self.server.requests.append((status, self.headers, batch))
         self.send_response(status)
         self.end_headers()
+        if status != 204:
+            self.wfile.write(f"Not for {self.headers['Authorization']}".encode())
 
     def log_message(self, *_):
         pass
@@ -58,6 +60,8 @@ def test_a_failing_endpoint_delays_nobody_and_then_gets_everything(on_each, endp
     keys = [headers["Idempotency-Key"] for _, headers, _ in endpoint.requests]
     assert len(set(keys)) <= 2, "a retry keeps its key"
     install.stop("flow")
+    assert "status 503" in flow.log()
+    assert "s3cret" not in flow.log()
 
     endpoint.verdict = lambda batch: 204
     install.start().send(sent)
@@ -65,7 +69,6 @@ def test_a_failing_endpoint_delays_nobody_and_then_gets_everything(on_each, endp
     install.settle()
     assert_once(endpoint.taken(), sent)
     assert all(len(batch) <= 8 and h["Authorization"] == "Bearer s3cret" for _, h, batch in endpoint.requests)
-    assert "s3cret" not in flow.log()
 
 
 def test_an_event_that_is_refused_becomes_a_dead_letter_and_can_be_replayed(on_embedded, endpoint):
