@@ -15,8 +15,16 @@ namespace json = simdjson::ondemand;
 
 constexpr std::array<std::string_view, 4> kStamps = {"fingerprint", "source", "receivedAt", "timestamp"};
 
+// Escapes that stand for letters are undone, so that a member is found under the name that access knew it by.
+std::string_view NameOf(json::field& field) {
+  const std::string_view written = field.escaped_key();
+  if (!written.contains('\\')) return written;
+  const std::string_view plain = field.unescaped_key(/*allow_replacement=*/true);
+  return std::ranges::all_of(plain, absl::ascii_isalpha) ? plain : written;
+}
+
 Member ReadMember(json::field& field) {
-  Member member{.name = field.escaped_key()};
+  Member member{.name = NameOf(field)};
   json::value value = field.value();
   const json::json_type type = value.type();
   if (type == json::json_type::string) {

@@ -1,5 +1,7 @@
 """A flow with `from` reads another's queue."""
 
+from harness import WRITE_KEY
+from harness.client import basic_auth, request
 from harness.events import assert_once, track, tracks
 from harness.install import ALL
 from harness.waiting import wait_until
@@ -27,6 +29,14 @@ def test_layers_get_each_event_once_through_a_kill_and_a_split(on_each):
     assert all(record == parent[record["messageId"]] for record in install.queue("big"))
     assert install.balance("orders") == {"accepted": 90, "delivered": 60, "notSelected": len(clicks)}
     assert install.balance("big") == {"accepted": 60, "delivered": 38, "dropped": 22}
+
+
+def test_a_layer_selects_an_event_whose_member_names_are_escaped(on_embedded):
+    install = on_embedded(flows=[ALL, ORDERS]).start()
+    body = rb'{"ev\u0065nt": "Order Paid", "userId": "ann", "a\"\u0062": 1}'
+    assert request(install.access.http, "/v1/track", body, basic_auth(WRITE_KEY)).status == 200
+    [record] = install.delivered("orders")
+    assert [record] == install.queue("all")
 
 
 def test_a_new_layer_starts_where_it_is_told_and_keeps_its_parent(on_embedded):
