@@ -14,13 +14,15 @@ namespace {
 
 constexpr std::string_view kResolutionFormat = "\x01";
 
-std::optional<Letter> LetterOf(record::Reader& reader, std::string_view json) {
+std::optional<Letter> LetterOf(record::Reader& reader, const stream::Message& message) {
+  const std::string_view json = message.record.value;
   const auto members = reader.Members(json);
   const auto text = [members](std::string_view name) { return record::Find(members, name).text; };
   const auto fingerprint = event::FromHex(text("fingerprint"));
   const auto received_at = ParseRfc3339(text("receivedAt"));
   if (!fingerprint || !received_at) return std::nullopt;
-  Letter letter{.fingerprint = *fingerprint,
+  Letter letter{.offset = message.offset,
+                .fingerprint = *fingerprint,
                 .received_at = *received_at,
                 .cut = record::Find(members, "cut").json == "true",
                 .flow = text("flow"),
@@ -59,7 +61,7 @@ absl::Status VisitOpenLetters(stream::Log& log, const LetterFilter& filter,
   ASSIGN_OR_RETURN(const stream::Bounds bounds, log.GetBounds(dead));
   record::Reader reader;
   return stream::Scan(log, {.partition = dead}, [&](const stream::Message& message) {
-    const std::optional<Letter> letter = LetterOf(reader, message.record.value);
+    const std::optional<Letter> letter = LetterOf(reader, message);
     const bool is_open = letter && message.offset < bounds.end && Passes(*letter, filter) &&
                          (wanted.empty() || wanted.contains(event::ToHex(letter->fingerprint))) &&
                          !resolved.contains(ResolutionOf(*letter));
@@ -67,9 +69,9 @@ absl::Status VisitOpenLetters(stream::Log& log, const LetterFilter& filter,
   });
 }
 
+// By its place, since an equal letter is a new one if it comes after the dedup window, or from a flow made anew.
 std::string ResolutionOf(const Letter& letter) {
-  return absl::StrCat(kResolutionFormat, event::ToHex(letter.fingerprint), " ", event::StageName(letter.stage), " ",
-                      letter.attempt, " ", letter.flow);
+  return absl::StrCat(kResolutionFormat, event::ToHex(letter.fingerprint), " ", std::to_underlying(letter.offset));
 }
 
 }  // namespace oncelog::replay

@@ -12,6 +12,7 @@ namespace oncelog::replay {
 
 // The views last for one visit.
 struct Letter {
+  stream::Offset offset{};  // In `dead`.
   event::Fingerprint fingerprint;
   WallTime received_at;
   event::RejectedBy stage = event::RejectedBy::kNobody;

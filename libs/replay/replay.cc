@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "archive/reader.h"
+#include "config/archive.h"
 #include "config/join.h"
 #include "record/reader.h"
 #include "replay/session.h"
@@ -116,6 +117,11 @@ absl::StatusOr<Progress> ReplayArchive(stream::Log& log, const config::Config& c
   if (!config.archive) return absl::FailedPreconditionError("the configuration has no `archive`");
   if (target == nullptr) return absl::NotFoundError(absl::StrCat("there is no flow ", flow, "; add it first"));
   if (!target->grey.empty()) return absl::FailedPreconditionError("the archive does not say who was in a grey cohort");
+  if (!target->from.empty() && target->from != config.archive->flow) {
+    return absl::FailedPreconditionError(absl::StrCat("flow ", flow, " reads flow ", target->from,
+                                                      ", whose selection and steps the archive of flow ",
+                                                      config.archive->flow, " has not been through"));
+  }
   if (from >= to) return absl::InvalidArgumentError("the range ends before it begins");
 
   Session session(log, config, options, "replay.archive." + flow);

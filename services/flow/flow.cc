@@ -43,8 +43,9 @@ class Flow final : public stage::Stage {
   }
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
+    const bool is_replay = input.kind() == v1::Input::KIND_REPLAYS;
     WallTime from = WallTime::min();
-    if (input.kind() == v1::Input::KIND_REPLAYS) {
+    if (is_replay) {
       RETURN_IF_ERROR(PrepareForReplay(block));
     } else {
       if (flow_.grey.empty()) RETURN_IF_ERROR(inputs_.KeepUpWithFanout(block));
@@ -52,7 +53,7 @@ class Flow final : public stage::Stage {
     }
     for (v1::Frame& frame : *block.mutable_frames()) {
       if (keying_) RETURN_IF_ERROR(TakeRows(frame));
-      RETURN_IF_ERROR(Select(frame, from));
+      RETURN_IF_ERROR(is_replay && keying_ ? SelectReplayed(frame) : Select(frame, from));
     }
     return absl::OkStatus();
   }
@@ -162,6 +163,21 @@ class Flow final : public stage::Stage {
     return absl::OkStatus();
   }
 
+  // The steps before the join may have given its dead letters names that the flow does not select.
+  absl::Status SelectReplayed(const v1::Frame& frame) {
+    ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
+    for (const block::Unpacked& item : items) {
+      if (item.entry.origin == event::Origin::kReplayToJoin) {
+        keying_->AddEvent(item.entry);
+      } else if (Wants(frame.groups(item.group))) {
+        Admit(item.entry, WallTime::min());
+      } else {
+        BookOne(*task_, Line::TERM_NOT_SELECTED, item.entry);
+      }
+    }
+    return RunSteps();
+  }
+
   absl::Status Repack(const v1::Frame& frame, WallTime from) {
     std::shared_ptr<const FrameCache::Opened> shared;
     std::span<const block::Unpacked> items;
@@ -186,9 +202,7 @@ class Flow final : public stage::Stage {
   }
 
   void Admit(event::Entry entry, WallTime from) {
-    if (entry.origin == event::Origin::kReplayToJoin && keying_) {
-      keying_->AddEvent(entry);
-    } else if (entry.received_at < from) {
+    if (entry.received_at < from) {
       BookOne(*task_, Line::TERM_BEFORE_START, entry);
     } else if (!MeetsCondition(entry)) {
       BookOne(*task_, Line::TERM_DROPPED, entry);

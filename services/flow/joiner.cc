@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +21,7 @@ constexpr std::string_view kHeldPrefix = "h";
 constexpr std::string_view kRowsPrefix = "r";
 constexpr std::size_t kChangedBytesMax = 16 * kMiB;
 constexpr int kFramesPerTurn = 16;
+constexpr Duration kClockErrorMax = 10min;
 
 struct Held {
   WallTime newest = WallTime::min();  // Of `receivedAt`.
@@ -75,6 +77,7 @@ class Joiner final : public stage::Stage {
   }
 
   absl::StatusOr<bool> Gather(Duration& wait) override {
+    BringBackFromFuture();
     for (int released = 0; released < kFramesPerTurn && IsFirstDue(); ++released) {
       wait = 0us;
       task_->NoteWork(task_->clock().Now());
@@ -87,7 +90,7 @@ class Joiner final : public stage::Stage {
 
   absl::Status BeforeCommit() override {
     staging_->Flush();
-    if (const auto read_to = stage::WatermarkOf(task_->checkpoint().inputs())) {
+    if (const std::optional<WallTime> read_to = ReadTo()) {
       task_->SetWatermark(oldest_held_.empty() ? *read_to : std::min(*read_to, *oldest_held_.begin() - 1us));
     }
     return table_->BeforeCommit();
@@ -120,17 +123,27 @@ class Joiner final : public stage::Stage {
   }
 
   void Remember(const Held& held) {
-    held_.insert(held);
+    held_.emplace(held.newest, held);
     oldest_held_.insert(held.oldest);
   }
 
-  bool IsFirstDue() {
-    const std::optional<WallTime> read_to = stage::WatermarkOf(task_->checkpoint().inputs());
-    return read_to && !held_.empty() && held_.begin()->newest + flow_.join->wait <= *read_to;
+  std::optional<WallTime> ReadTo() const { return stage::WatermarkOf(task_->checkpoint().inputs()); }
+
+  // An event that a wrong clock stamped would hold its frame, and so the flow's watermark, until that time has come.
+  void BringBackFromFuture() {
+    const WallTime now = std::max(task_->clock().Now(), ReadTo().value_or(WallTime::min()));
+    while (!held_.empty() && held_.rbegin()->first > now + kClockErrorMax) {
+      held_.emplace(now, held_.extract(std::prev(held_.end())).value().second);
+    }
+  }
+
+  bool IsFirstDue() const {
+    const std::optional<WallTime> read_to = ReadTo();
+    return read_to && !held_.empty() && held_.begin()->first + flow_.join->wait <= *read_to;
   }
 
   absl::Status ReleaseFirst() {
-    const Held held = held_.extract(held_.begin()).value();
+    const Held held = held_.extract(held_.begin()).value().second;
     oldest_held_.erase(oldest_held_.find(held.oldest));
     ASSIGN_OR_RETURN(const std::string stored, table_->Get(held.key()));
     table_->Put(held.key(), "");
@@ -143,20 +156,22 @@ class Joiner final : public stage::Stage {
     return Join(items);
   }
 
+  // Key by key, since each may have megabytes of rows.
   absl::Status Join(std::span<const block::Unpacked> items) {
-    absl::flat_hash_map<std::string, const std::string*> fetched;
-    std::deque<std::string> all_rows;
-    std::vector<steps::Item> joined;
+    std::map<std::string, std::vector<const event::Entry*>> by_key;
     for (const block::Unpacked& item : items) {
-      const auto [place, is_new] = fetched.try_emplace(absl::StrCat(kRowsPrefix, fields_.KeyOf(item.entry)));
-      if (is_new) {
-        ASSIGN_OR_RETURN(all_rows.emplace_back(), table_->Get(place->first));
-        place->second = &all_rows.back();
-      }
-      if (const auto value = join::ValueFor(*place->second, item.entry, *flow_.join); value.ok()) {
-        joined.push_back({.entry = item.entry, .joined = *value});
-      } else {
-        staging_->AddDeadLetter(item.entry, event::RejectedBy::kJoin, "row_forgotten", value.status().message());
+      by_key[absl::StrCat(kRowsPrefix, fields_.KeyOf(item.entry))].push_back(&item.entry);
+    }
+    std::deque<std::string> values;
+    std::vector<steps::Item> joined;
+    for (const auto& [key, entries] : by_key) {
+      ASSIGN_OR_RETURN(const std::string rows, table_->Get(key));
+      for (const event::Entry* entry : entries) {
+        if (const auto value = join::ValueFor(rows, *entry, *flow_.join); value.ok()) {
+          joined.push_back({.entry = *entry, .joined = values.emplace_back(*value)});
+        } else {
+          staging_->AddDeadLetter(*entry, event::RejectedBy::kJoin, "row_forgotten", value.status().message());
+        }
       }
     }
     return staging_->Run(chain_.get(), joined, event::RejectedBy::kJoin,
@@ -172,7 +187,7 @@ class Joiner final : public stage::Stage {
   stage::Task* task_ = nullptr;
   std::optional<Staging> staging_;
   std::unique_ptr<state::Table> table_;
-  std::set<Held> held_;  // In the order in which they fall due.
+  std::set<std::pair<WallTime, Held>> held_;  // By when their `wait` begins.
   std::multiset<WallTime> oldest_held_;
   std::uint64_t frames_held_ = 0;
   block::Unpacker unpacker_;

@@ -41,12 +41,11 @@ Request FromMessage(const v1::ReplayRequest& message) {
           .options = {.dry_run = message.dry_run(), .events_per_second = message.events_per_second()}};
 }
 
-class Replayer final : public runtime::Service, public v1::Replayer::Service {
+class Replayer final : public v1::Replayer::Service {
  public:
-  explicit Replayer(const runtime::Context& context) : context_(context) { Reload(context.config); }
+  explicit Replayer(const runtime::Context& context) : context_(context) { Use(context.config); }
 
-  void Reload(const config::Config& config) override { config_ = std::make_shared<const config::Config>(config); }
-  void Drain(SteadyTime /*deadline*/) override {}
+  void Use(const config::Config& config) { config_ = std::make_shared<const config::Config>(config); }
 
   grpc::Status Replay(grpc::ServerContext* call, const v1::ReplayRequest* message,
                       grpc::ServerWriter<v1::ReplayProgress>* writer) override {
@@ -66,12 +65,23 @@ class Replayer final : public runtime::Service, public v1::Replayer::Service {
   std::atomic<std::shared_ptr<const config::Config>> config_;
 };
 
+class ReplayService final : public runtime::Service {
+ public:
+  explicit ReplayService(const runtime::Context& context) : replayer_(context) {
+    context.admin_services->push_back(&replayer_);
+  }
+
+  void Reload(const config::Config& config) override { replayer_.Use(config); }
+  void Drain(SteadyTime /*deadline*/) override {}
+
+ private:
+  Replayer replayer_;
+};
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
-  auto service = std::make_unique<Replayer>(context);
-  context.admin_services->push_back(service.get());
-  return service;
+  return std::make_unique<ReplayService>(context);
 }
 
 absl::StatusOr<replay::Progress> Run(stream::Log& log, const config::Config& config, const Request& request) {

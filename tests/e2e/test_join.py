@@ -63,12 +63,25 @@ def test_each_view_gets_the_title_of_its_own_time(on_each):
 
 def test_an_event_waits_in_flight_for_a_row_that_comes_after_it(on_embedded):
     install = on_embedded(flows=[flow(wait="1h")]).start()
-    [viewed] = install.send([view("ann", 10)])
     sent_at = time.monotonic()
+    [viewed] = install.send([view("ann", 10)])
     install.settle("views", stage="flow")
     assert install.balance("views") == {"accepted": 1, "inFlight": 1}
     install.send([edit("ann", 5, title="Pilot"), edit("ann", 11, title="Cook")])
     install.configure(flows=[flow(wait=f"{int(time.monotonic() - sent_at) + 3}s")])
+    assert titles(install) == {viewed["messageId"]: "Pilot"}
+
+
+def test_a_letter_of_the_join_is_replayed_though_a_step_has_changed_its_name(on_embedded):
+    steps = [{"normalise": {"event": ["lower"]}}, {"join": JOIN | {"wait": "0s"}}]
+    install = on_embedded(flows=[flow() | {"steps": [*steps, {"cast": {"properties.title": "number"}}]}]).start()
+    _, viewed = install.send([edit("ann", 5, title="Pilot"), view("ann", 10)])
+    [letter] = install.dead_letters()
+    assert (letter["stage"], letter["event"]["event"]) == ("join", "viewed")
+
+    install.configure(flows=[flow() | {"steps": steps}])
+    install.run("replay", "--dead")
+    wait_until(lambda: install.queue("views"), "the replayed event")
     assert titles(install) == {viewed["messageId"]: "Pilot"}
 
 

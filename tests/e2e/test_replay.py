@@ -2,7 +2,6 @@
 
 import subprocess
 import time
-from datetime import UTC, datetime
 
 import duckdb
 
@@ -55,6 +54,26 @@ def test_a_letter_goes_back_to_the_flow_that_failed_and_is_resolved(on_each):
     assert_once(install.delivered("all"), good + bad)
 
 
+def test_a_letter_of_a_flow_made_anew_is_open_though_an_equal_one_was_replayed(on_embedded):
+    install = on_embedded(flows=[ALL, STRICT]).start()
+    install.send([track(properties={"total": "many"})])
+    install.settle()
+    install.configure(flows=[ALL, {"name": "strict"}])
+    assert replay(install, "--dead") == "Replayed 1 events.\n"
+
+    install.configure(flows=[ALL])
+    install.run("admin", "remove-flow", "strict")
+    install.configure(flows=[ALL, STRICT])
+    assert len(install.dead_letters()) == 2
+    assert replay(install, "--dead", "--dry-run") == "Would replay 1 events.\n"
+
+
+def test_the_archive_does_not_reach_a_layer_past_the_steps_of_its_parent(on_embedded, tmp_path):
+    layers = [{"name": "clean", "steps": [{"remove": ["properties.token"]}]}, {"name": "layer", "from": "clean"}]
+    install = on_embedded(flows=[ALL, *layers], archive={"flow": "all", "uri": str(tmp_path / "archive")}).start()
+    assert "layer reads flow clean" in install.run("replay", "layer", "--archive", status=1).stderr
+
+
 def test_what_access_found_too_large_goes_on_once_the_limit_is_raised(on_embedded):
     install = on_embedded(access={"limits": {"event_bytes": 512}}).start()
     large, _ = install.send([track(properties={"text": "x" * 600}), track(userId=None)])
@@ -94,11 +113,8 @@ def test_a_paced_replay_holds_expiry_back_and_a_later_one_is_refused(on_embedded
     install.configure(flows=[ALL, {"name": "repair", "start": "latest", "dedup_window": "1s"}])
     install.settle()
     began = time.monotonic()
-    with subprocess.Popen(install.command("replay", "repair", "--archive", "--rate", "10")) as paced:
-        wait_until(lambda: install.queue("repair"), "the first events")
-        assert install.watermarks()["filter.repair.0"] < datetime(2000, 1, 1, tzinfo=UTC) or paced.poll() == 0
-    assert paced.returncode == 0
-    assert time.monotonic() - began > 3.9
+    replay(install, "repair", "--archive", "--rate", "10")
+    assert time.monotonic() - began > 3.9, "several windows, after the first of which the rest would be too late"
     assert_once(install.delivered("repair"), events)
     assert install.dead_letters() == []
 

@@ -7,6 +7,7 @@
 #include "fanout/fanout.h"
 #include "filter/filter.h"
 #include "flow/flow.h"
+#include "flow/joiner.h"
 #include "stage/checkpoints.h"
 #include "support/checks.h"
 #include "topology/topology.h"
@@ -98,6 +99,11 @@ void Rig::Configure(config::Config config) {
       SetTask(topology::FlowTask(flow.name, index), [this, flow, index](FileSystem&) {
         return flow::MakeFlow(config_.fanout, flow, index,
                               {.chain = steps_fail ? std::make_unique<FailingChain>() : nullptr});
+      });
+      if (!flow.join) continue;
+      const std::string joiner = topology::JoinTask(flow.name, index);
+      SetTask(joiner, [this, flow, index, joiner](FileSystem&) {
+        return flow::MakeJoiner(config_.fanout, flow, index, join_caches_.path() / joiner, nullptr);
       });
     }
   }

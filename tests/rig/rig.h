@@ -12,6 +12,7 @@
 #include "stage/loop.h"
 #include "support/faulty_file_system.h"
 #include "support/manual_clock.h"
+#include "support/temp_folder.h"
 
 namespace oncelog::testing {
 
@@ -95,6 +96,7 @@ class Rig {
   ManualClock clock_;
   metrics::Health health_;
   MemoryLog log_;
+  TempFolder join_caches_;
   std::vector<std::unique_ptr<Node>> nodes_;
   std::map<std::string, Task> tasks_;
 };

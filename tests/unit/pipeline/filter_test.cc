@@ -1,6 +1,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "config/join.h"
 #include "rig/rig.h"
 #include "stage/operations.h"
 #include "support/checks.h"
@@ -89,6 +90,20 @@ TEST_CASE("a clock that jumps a year and back forgets nothing early, and rejects
 
   LetDaysPass(rig, 36);
   CHECK(rig.Records("dedup.all").empty());
+}
+
+TEST_CASE("an event from a clock that is a year ahead waits in a join no longer than its neighbours") {
+  config::Config config = SmallConfig();
+  config.flows[0].join.Emplace() = {.table = {.events = {"$identify"}}, .wait = 1min};
+  Rig rig(config);
+  std::vector<TestEvent> events = NumberedEvents("e", 20);
+  Must(rig.Send(events));
+  Must(rig.SendStamped({events.emplace_back("ahead")}, rig.clock().Now() + kYear));
+  rig.Settle();
+  CHECK(rig.Queue("all").empty());
+  rig.Settle(1min);
+  CHECK(rig.Queue("all") == OnceEach(events));
+  CHECK(rig.Audit().mismatches.empty());
 }
 
 TEST_CASE("a silent node holds expiry back, so that its late repeats are still dropped") {
