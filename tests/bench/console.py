@@ -58,11 +58,13 @@ def run(node: Node, rate: int, seconds: float) -> None:
         stop.set()
     took = time.monotonic() - began
     own = {thread: used for thread, used in thread_seconds(node).items() if thread not in closed}
-    print(f"open: {len(own)} more threads take {100 * sum(own.values()) / took:.0f}% of a core, ", end="")
+    print(f"open: {len(own)} more threads take {100 * sum(own.values()) / took:.1f}% of a core, ", end="")
     print(f"at {rate * seconds / took:,.0f} events a second")
     for view, watcher in watchers.items():
         waits = watcher.result()
         print(f"  {view:20} median {1e3 * statistics.median(waits):4.0f} ms, longest {1e3 * max(waits):4.0f} ms")
+
+    assert request(node.admin, "/v1/console/names").json()["counts"]["all"] == NAMES
 
     left = time.monotonic()
     wait_until(lambda: not own.keys() & thread_seconds(node).keys(), "the console's threads to end", 90)

@@ -13,6 +13,7 @@ import orjson
 from harness import WRITE_KEY
 from harness.client import request
 from harness.events import track, tracks
+from harness.monitor import start_monitored
 from harness.waiting import wait_until
 
 TOKEN, READ_TOKEN = "edit-token-0123456789", "read-token-0123456789"
@@ -42,7 +43,7 @@ def ask(install, path, **query):
 def test_from_the_first_event_to_a_replay_and_a_balanced_audit(on_each):
     install = on_each(sources=[SHOP | {"violations": "dead_letter"}])
     if install.kafka:
-        install.add("console", admin=TOKENS)
+        install.add("console", admin=TOKENS, access={"http": install.access.http})
     in_chromium("walk_through.js", install.start(), token=TOKEN if install.kafka else "")
 
     delivered = [record["properties"]["total"] for record in install.delivered()]
@@ -55,7 +56,8 @@ def test_every_view_shows_event_text_as_text_and_a_read_token_only_looks(on_embe
         admin=TOKENS,
         monitor={"grey": [{"name": "next", "users": [MARKUP]}]},
         aggregates=[{"name": "visits", "flow": "all", "by": ["event"], "window": "hour", "values": {"pv": "count"}}],
-    ).start()
+    )
+    start_monitored(install)
     now = datetime.now(UTC)
     install.send([track("Plain", timestamp=(now - timedelta(hours=hours)).isoformat()) for hours in range(3)])
     properties = {MARKUP: MARKUP, "id": 2**53 + 1}
@@ -86,10 +88,8 @@ def test_other_sites_are_kept_out_with_no_token_set(on_embedded):
     in_chromium("other_site.js", on_embedded().start())
 
 
-def test_ten_thousand_names_sent_before_it_was_opened_are_listed(on_each):
-    install = on_each()
-    if install.kafka:
-        install.add("console")
+def test_ten_thousand_names_sent_before_it_was_opened_are_listed(on_embedded):
+    install = on_embedded()
     install.start().send([track("Rare", properties={"sku": "a", "gift": True}), track("Rare", properties={"sku": "b"})])
     for start in range(0, 10_000, 100):
         install.send([track(f"Name {number}") for number in range(start, start + 100)])

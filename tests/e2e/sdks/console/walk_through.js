@@ -2,8 +2,9 @@
 // sees the audit balance.
 import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
 
-import { options } from "../job.js";
+import { options, url } from "../job.js";
 import { MARKUP, inChromium, inConsole, send } from "./session.js";
 
 const NAME = "Order Completed";
@@ -35,17 +36,29 @@ async function registerIt({ page, open, follow, press, row, see }) {
   await see("double total");
 }
 
-// Flows learn of the schema a moment later, so the first few may pass.
-async function violateIt({ page, open, row }) {
-  await open("Dead letters");
-  for (let attempt = 0; attempt < 30 && (await row("schema_violation").count()) === 0; ++attempt) {
-    await send({ event: NAME, messageId: `bad-${attempt}`, properties: { total: MARKUP } });
-    await page.waitForTimeout(2000);
+/** Waits until `count` events have left the flow `all`, and returns how many did so as dead letters. */
+async function deadLettersAmong(count) {
+  const headers = { Authorization: `Bearer ${options.token}` };
+  for (;;) {
+    const { tasks } = await (await fetch(`${url}/v1/console/pipeline`, { headers })).json();
+    const filters = tasks.filter(({ name }) => name.startsWith("filter.all."));
+    const total = (term) => filters.reduce((sum, task) => sum + task[term], 0);
+    if (total("delivered") + total("deadLetters") === count) return total("deadLetters");
+    await setTimeout(300);
   }
 }
 
-async function findTheLetter({ page, row, see }) {
-  await row("schema_violation").last().click();
+// Flows learn of the schema a moment later, so the first few may pass.
+async function violateIt() {
+  let sent = 1;
+  do {
+    await send({ event: NAME, messageId: `bad-${++sent}`, properties: { total: MARKUP } });
+  } while ((await deadLettersAmong(sent)) === 0);
+}
+
+async function findTheLetter({ page, open, row, see }) {
+  await open("Dead letters");
+  await row("schema_violation").click();
   await see("/properties/total");
   await see(MARKUP);
   return JSON.parse(await page.locator("pre").innerText()).event.messageId;
@@ -60,11 +73,11 @@ async function mendTheSchema({ page, follow, press, see }) {
   await see("Changed schema");
 }
 
-async function replay({ page, open, press, see }) {
+async function replay({ open, press, see }) {
   await open("Dead letters");
-  await page.getByRole("button", { name: /^Replay \d+ letter/ }).click();
+  await press("Replay 1 letter");
   await press("Confirm");
-  await see(/Replayed [1-9]/);
+  await see("Replayed 1 letter");
   await see("No dead letters");
 }
 
@@ -72,9 +85,11 @@ async function replay({ page, open, press, see }) {
 async function seeTheBalance({ page, open, see }) {
   await open("Pipeline");
   await page.getByRole("region", { name: "Audit" }).locator("tbody tr").waitFor();
-  const settled = /^all\s+(\d+)\s+([1-9]\d*)\s+\1\s+0\s+0\s+0\s+0\s+\2\s+0\s+0$/;
+  const settled = /^all\s+(\d+)\s+1\s+\1\s+0\s+0\s+0\s+0\s+1\s+0\s+0$/;
   /* global document */
-  await page.waitForFunction((row) => row.test(document.querySelector("tbody tr").innerText), settled, { polling: 200 });
+  await page.waitForFunction((row) => row.test(document.querySelector("tbody tr").innerText), settled, {
+    polling: 200,
+  });
   await see("Balanced");
 }
 
@@ -91,7 +106,7 @@ await inChromium((browser) =>
     await sendTheFirstEvent(user);
     await seeItLive(user);
     await registerIt(user);
-    await violateIt(user);
+    await violateIt();
     const messageId = await findTheLetter(user);
     await mendTheSchema(user);
     await replay(user);

@@ -1,5 +1,5 @@
 // The pipeline as boxes in columns, and the edges between them.
-import { counted, rate, sentence } from "./format";
+import { compact, counted, rate, sentence, sum } from "./format";
 import {
   type Counter,
   type Flow,
@@ -40,11 +40,26 @@ function stateOf(latest: Reading, tasks: Task[]): Pick<Box, "lag" | "halted"> {
 function sourceBoxes(latest: Reading): Box[] {
   const names = latest.sources.toSorted((a, b) => b.accepted - a.accepted).map(({ name }) => name);
   const rest = names.length > SOURCES_SHOWN ? names.splice(SOURCES_SHOWN - 1) : [];
+  const volumeOf = (some: string[]): string =>
+    `${compact(sum(latest.sources.flatMap(({ name, minutes }) => (some.includes(name) ? minutes : []))))} in the last hour`;
   const boxes = names.sort().map((name): Box => {
     const href = link("live", { source: name });
-    return { id: `source.${name}`, title: name, note: "", inputs: [], counter: acceptedFrom([name]), href };
+    return {
+      id: `source.${name}`,
+      title: name,
+      note: volumeOf([name]),
+      inputs: [],
+      counter: acceptedFrom([name]),
+      href,
+    };
   });
-  const others = { id: "others", title: `${rest.length} more`, note: "", inputs: [], counter: acceptedFrom(rest) };
+  const others = {
+    id: "others",
+    title: `${rest.length} more`,
+    note: volumeOf(rest),
+    inputs: [],
+    counter: acceptedFrom(rest),
+  };
   return rest.length > 0 ? [...boxes, others] : boxes;
 }
 
@@ -52,7 +67,7 @@ function flowBox(latest: Reading, { name, events, from, grey }: Flow): Box {
   const id = `flow.${name}`;
   const origin = from
     ? { note: `from ${from}`, inputs: [`queue.${from}`] }
-    : { note: events.join(", "), inputs: ["fanout"] };
+    : { note: events.includes("*") ? "every name" : events.join(", "), inputs: ["fanout"] };
   return {
     id,
     title: name,
@@ -68,7 +83,7 @@ function queueBox(readings: Reading[], latest: Reading, { name }: Flow): Box {
   return {
     id: `queue.${name}`,
     title: name,
-    note: repeats ? `−${rate(repeats)}/s repeats` : "",
+    note: repeats ? `drops ${rate(repeats)} repeats/s` : "each event once",
     inputs: [`flow.${name}`],
     counter: totalOf(filter, "delivered"),
     ...stateOf(latest, tasksOf(latest, filter)),
@@ -87,7 +102,7 @@ function readerBoxes(latest: Reading): Box[] {
     const names =
       kind === "aggregate"
         ? { title: name, note: kind, href: link("aggregates", { name }) }
-        : { title: sentence(kind), note: "" };
+        : { title: sentence(kind), note: `of ${name}` };
     return { id, ...names, inputs: [...new Set(tasks.map(({ queue }) => queue))], ...stateOf(latest, tasks) };
   });
 }

@@ -19,16 +19,20 @@ const AXIS: uPlot.Axis = {
   grid: { stroke: "#8a90a022", width: 1 },
 };
 
-const TIME_TICKS = [
-  [86_400, "{MMM} {D}"],
-  [60, "{HH}:{mm}"],
-  [0.001, "{HH}:{mm}:{ss}"],
-];
+const DAY = uPlot.fmtDate("{MMM} {D}");
+const MINUTE = uPlot.fmtDate("{HH}:{mm}");
+const SECOND = uPlot.fmtDate("{HH}:{mm}:{ss}");
+
+function timeTick(seconds: number, spacing: number): string {
+  const time = new Date(seconds * 1000);
+  if (spacing < 60) return SECOND(time);
+  return MINUTE(time) === "00:00" ? DAY(time) : MINUTE(time);
+}
 
 function optionsFor(count: number, height: number, onHover: (index: number | undefined) => void): uPlot.Options {
   const lines = Array.from({ length: count }, (_, index): uPlot.Series => {
     const stroke = colourOf(index);
-    return { stroke, fill: index === 0 ? `${stroke}14` : undefined, width: 1.75, points: { space: 40, fill: stroke } };
+    return { stroke, fill: index === 0 ? `${stroke}14` : undefined, width: 1.75, points: { space: 70, fill: stroke } };
   });
   return {
     width: 0,
@@ -38,7 +42,13 @@ function optionsFor(count: number, height: number, onHover: (index: number | und
     cursor: { y: false, drag: { x: false } },
     scales: { y: { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.1 : 1] } },
     axes: [
-      { ...AXIS, grid: { show: false }, size: 30, space: 90, values: TIME_TICKS },
+      {
+        ...AXIS,
+        grid: { show: false },
+        size: 30,
+        space: 90,
+        values: (_, ticks, _axis, _space, spacing) => ticks.map((tick) => timeTick(tick, spacing)),
+      },
       { ...AXIS, size: 52, values: (_, ticks) => ticks.map(compact) },
     ],
     series: [{}, ...lines],
@@ -46,8 +56,16 @@ function optionsFor(count: number, height: number, onHover: (index: number | und
   };
 }
 
-/** `times` are in seconds. The legend shows the values under the pointer, or else the latest. */
-export function Chart({ times, series, height }: { times: number[]; series: Series[]; height: number }) {
+interface Props {
+  /** In seconds. */
+  times: number[];
+  series: Series[];
+  height: number;
+  format?: (value: number) => string;
+}
+
+/** The legend shows the values under the pointer, or else the latest. */
+export function Chart({ times, series, height, format = number }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
   const [hovered, setHovered] = useState<number>();
@@ -75,7 +93,7 @@ export function Chart({ times, series, height }: { times: number[]; series: Seri
           <span>
             <i style={{ background: colourOf(place) }} />
             <span class="clip">{label}</span>
-            <b>{typeof values[index] === "number" ? number(values[index]) : "–"}</b>
+            <b>{typeof values[index] === "number" ? format(values[index]) : "–"}</b>
           </span>
         ))}
         {hovered !== undefined && <span class="faint">{dateAndTime(1000 * (times[index] ?? 0))}</span>}

@@ -111,14 +111,11 @@ function Unregistered({ name, onSaved }: { name: string; onSaved: () => void }) 
 export function EventPage({ name }: { name: string }) {
   const { data, error, refresh } = usePoll<Entry>(withQuery("console/definition", { name }), Infinity);
   const current = data?.current;
-  const about = (
-    <>
-      <a href={link("catalog")}>Catalog</a> / {data && <StateBadge state={current?.definition.state} />}
-    </>
-  );
+
   return (
     <>
-      <Header title={name || "New event"} about={about}>
+      <Header title={name || "New event"} about={<a href={link("catalog")}>All names</a>}>
+        {data && <StateBadge state={current?.definition.state} />}
         {name && (
           <a class="button" href={link("live", { name })}>
             <Icon name="live" /> Watch live

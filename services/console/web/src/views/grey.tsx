@@ -50,7 +50,7 @@ function Row({ row: { name, verdict, events, perUser } }: { row: Name }) {
         <a href={link("live", { name })}>{name}</a>
       </th>
       <td>
-        <Badge tone={TONES[verdict]}>{verdict}</Badge>
+        {verdict === "unremarkable" ? <span class="faint">alike</span> : <Badge tone={TONES[verdict]}>{verdict}</Badge>}
       </td>
       <td class="bars">
         <Bar share={perUser.cohort / most} colour={COLOURS.cohort} />

@@ -22,7 +22,7 @@ interface Letter {
   source: string;
   fingerprint: string;
   receivedAt: string;
-  event: { event?: unknown; type?: unknown } | null;
+  event: { event?: unknown; type?: unknown; messageId?: unknown } | null;
 }
 
 interface Replay {
@@ -76,6 +76,11 @@ function Detail({ letter, onReplay, onClose }: { letter: Letter; onReplay?: () =
             <button onClick={onReplay}>
               <Icon name="replay" /> Replay this one
             </button>
+          )}
+          {typeof letter.event?.messageId === "string" && (
+            <a class="button" href={link("trace", { messageId: letter.event.messageId })}>
+              <Icon name="trace" /> Trace
+            </a>
           )}
           {letter.flow && nameOf(letter) && (
             <a class="button" href={link("catalog", { name: nameOf(letter) })}>

@@ -84,6 +84,11 @@ export function Live({ install, query: { source = "", name = "", user = "" } }: 
   const [paused, setPaused] = useState(false);
   const [picked, setPicked] = useState<LiveEvent>();
   const { events, sampled, error } = useFeed({ source, name, user }, paused);
+  // The list stands still while one of its events is open.
+  const pick = (event?: LiveEvent): void => {
+    setPicked(event);
+    setPaused(event !== undefined);
+  };
   return (
     <>
       <Header title="Live events" about="What access has accepted, before any flow has filtered or changed it.">
@@ -117,7 +122,7 @@ export function Live({ install, query: { source = "", name = "", user = "" } }: 
           {Boolean(events?.length) && (
             <Table fixed="events" headings={["Received", "Event", "Source", "User", ...(picked ? [] : ["messageId"])]}>
               {events?.map((event) => (
-                <PickableRow key={event.key} picked={event === picked} onPick={() => setPicked(event)}>
+                <PickableRow key={event.key} picked={event === picked} onPick={() => pick(event)}>
                   <td class="faint mono">{timeOfDay(event.receivedAt)}</td>
                   <th scope="row">
                     {event.rejected && <Badge tone="bad">Rejected</Badge>} {event.name}
@@ -132,7 +137,7 @@ export function Live({ install, query: { source = "", name = "", user = "" } }: 
             </Table>
           )}
         </Card>
-        {picked && <Detail event={picked} onClose={() => setPicked(undefined)} />}
+        {picked && <Detail event={picked} onClose={() => pick(undefined)} />}
       </div>
     </>
   );

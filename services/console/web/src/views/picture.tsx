@@ -4,8 +4,8 @@ import { type Reading, isBehind, rateOf } from "../lib/readings";
 
 // Across in percent of the picture, down in pixels.
 const GAP = 3.6;
-const BOX_HEIGHT = 54;
-const ROW_HEIGHT = 68;
+const BOX_HEIGHT = 70;
+const ROW_HEIGHT = 80;
 
 interface Placed extends Box {
   left: number;
@@ -33,10 +33,10 @@ function BoxView({ box, width, latest }: { box: Placed; width: number; latest: R
       <div>
         <i class={`dot ${tone}`} />
         <b class="clip">{box.title}</b>
-        <small class="clip" title={box.note}>
-          {box.note}
-        </small>
       </div>
+      <small class="clip" title={box.note}>
+        {box.note}
+      </small>
       <div>
         {box.counter && (
           <strong>

@@ -63,12 +63,13 @@ function liveChart({ readings, latest }: Shown) {
     ["Accepted", acceptedFrom()],
     ...latest.flows.map(({ name }): [string, Counter] => [`→ ${name}`, totalOf(`filter.${name}`, "delivered")]),
   ];
-  const tenths = (value?: number): number | null => (value === undefined ? null : Math.round(value * 10) / 10);
+
   return {
+    format: rate,
     times: readings.map(({ now }) => secondsOf(now)),
     series: counters.slice(0, SERIES_MAX).map(([label, counter]) => ({
       label,
-      values: readings.map((_, index) => tenths(rateOf(readings, counter, index))),
+      values: readings.map((_, index) => rateOf(readings, counter, index) ?? null),
     })),
   };
 }

@@ -167,7 +167,8 @@ function Question({ messageId, onAsk }: { messageId: string; onAsk: (messageId: 
 
 export function Trace({ query: { messageId = "", everything = "" } }: ViewProps) {
   const [round, setRound] = useState(0);
-  const ask = (asked: string): void => (asked === messageId ? setRound(round + 1) : refine({ messageId: asked, everything: "" }));
+  const ask = (asked: string): void =>
+    asked === messageId ? setRound(round + 1) : refine({ messageId: asked, everything: "" });
   return (
     <>
       <Header title="Trace" about="What became of one event: every place where the log holds its messageId." />
