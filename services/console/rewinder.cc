@@ -53,6 +53,7 @@ absl::StatusOr<std::vector<Placed>> Rewinder::Step() {
     next->stride = std::max<std::int64_t>(1, next->stride / kStrideFactor);
     return std::vector<Placed>();
   }
+  if (absl::IsDataLoss(stretch.status())) stretch.emplace();  // Old damage must not hide what arrives now.
   RETURN_IF_ERROR(stretch.status());
 
   std::size_t bytes = 0;

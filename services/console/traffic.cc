@@ -82,7 +82,7 @@ absl::Status Traffic::LookBack(const std::function<bool()>& enough) {
 
 absl::StatusOr<std::vector<stream::Offset>> Traffic::ParseCursor(std::string_view cursor) const {
   if (cursor.empty()) return std::vector(next_.size(), stream::Offset::kOldest);
-  const absl::Status foreign = absl::InvalidArgumentError("`cursor` is not one that this install gave out");
+  absl::Status foreign = absl::InvalidArgumentError("`cursor` is not one that this install gave out");
   std::vector<stream::Offset> from;
   for (const std::string_view part : absl::StrSplit(cursor, '.')) {
     std::int64_t offset = 0;

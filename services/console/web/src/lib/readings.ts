@@ -69,7 +69,7 @@ export function lagOf(reading: Reading, parts: { watermark: string | null }[]): 
   return lags.length > 0 ? Math.max(0, ...lags) : undefined;
 }
 
-/** Without traffic a watermark moves only once an interval, which is no cause for concern. */
+/** A watermark may move only once an interval, which is no cause for concern. */
 export const isBehind = (reading: Reading, lag = 0): boolean => lag > 3 * reading.watermarkSeconds + 2;
 
 export function useReadings(latest: Reading): Reading[] {

@@ -1,4 +1,4 @@
-import { duration, rate } from "../lib/format";
+import { compact, duration, rate } from "../lib/format";
 import { type Box, columnsOf } from "../lib/graph";
 import { type Reading, isBehind, rateOf } from "../lib/readings";
 
@@ -40,7 +40,7 @@ function BoxView({ box, width, latest }: { box: Placed; width: number; latest: R
       <div>
         {box.counter && (
           <strong>
-            {rate(box.perSecond)}
+            {box.perSecond && box.perSecond >= 10_000 ? compact(box.perSecond) : rate(box.perSecond)}
             <small>/s</small>
           </strong>
         )}

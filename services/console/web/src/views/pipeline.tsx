@@ -48,7 +48,7 @@ function Stats({ readings, latest, audit }: Shown & { audit?: Audit }) {
         note={`to ${counted(latest.flows.length, "queue")}`}
       />
       <Stat
-        label="Lag"
+        label="Lag, at most"
         value={duration(lag)}
         tone={isBehind(latest, lag) ? "warn" : undefined}
         note={`${inAudit("in_flight")} in flight`}
