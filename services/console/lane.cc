@@ -1,8 +1,18 @@
 #include "console/lane.h"
 
 #include <algorithm>
+#include <ctime>
 
 namespace oncelog::console {
+namespace {
+
+Duration CpuTimeOfThread() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec / 1000);
+}
+
+}  // namespace
 
 void Lane::Submit(Work work, http::Reply reply) {
   constexpr std::size_t kWaitingMax = 32;
@@ -37,10 +47,11 @@ void Lane::Run(const std::stop_token& stop) {
 Answer Pacer::Ask(const std::string& question, const Lane::Work& work) {
   const SteadyTime start = Clock::System().Steady();
   if (question == question_ && start < stale_at_) return answer_;
+  const Duration cpu_before = CpuTimeOfThread();
   ASSIGN_OR_RETURN(answer_, work());
   const SteadyTime end = Clock::System().Steady();
   question_ = question;
-  stale_at_ = end + std::max<Duration>(500ms, 4 * (end - start));
+  stale_at_ = end + std::max<Duration>({500ms, end - start, 4 * (CpuTimeOfThread() - cpu_before)});
   return answer_;
 }
 

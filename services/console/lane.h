@@ -39,8 +39,8 @@ class Lane {
   std::jthread thread_;
 };
 
-// Repeats the last answer until it is half a second old, and four times as old as it took to make. So however many
-// pages are open, a costly question takes at most a fifth of a core. For one thread.
+// Repeats the last answer for half a second, or as long as it took, or four times its CPU time. So however many pages
+// are open, a costly question takes at most a fifth of a core. For one thread.
 class Pacer {
  public:
   Answer Ask(const std::string& question, const Lane::Work& work);
