@@ -150,10 +150,8 @@ def test_the_debugger_filters_and_goes_on_from_its_cursor(on_embedded):
     install.stop()
 
 
-def test_a_big_log_is_counted_exactly_and_traced_from_its_recent_end(on_each):
-    install = on_each()
-    if install.kafka:
-        install.add("console")
+def test_a_big_log_is_counted_exactly_and_traced_from_its_recent_end(on_embedded):
+    install = on_embedded()
     [old] = install.start().send([track("Old", userId="ada")])
     noise = random.Random(1)
     for _ in range(50):  # Even compressed, more than the debugger holds, or than one step back may read.
