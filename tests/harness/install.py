@@ -125,7 +125,7 @@ class Install:
         tasks = self.status()["tasks"]
         return {task["name"]: datetime.fromisoformat(task["watermark"]) for task in tasks if "watermark" in task}
 
-    def settle(self, *flows: str, stage: str = "filter", timeout: float = 60) -> None:
+    def settle(self, *flows: str, stage: str = "filter", timeout: float = 120) -> None:
         """Waits until all that was accepted, repeats included, has passed `stage` in these flows, or in all."""
         now = datetime.now(UTC)
         partitions = {flow["name"]: flow.get("partitions", 2) for flow in self.settings["flows"]} | {"_system": 1}

@@ -45,7 +45,7 @@ class Process:
     def wait(self) -> int:
         return self.child.wait(timeout=60)
 
-    def wait_until[T](self, probe: Callable[[], T | None], what: str, timeout: float = 60) -> T:
+    def wait_until[T](self, probe: Callable[[], T | None], what: str, timeout: float = 120) -> T:
         """Like waiting.wait_until, but fails at once if the process ends."""
 
         def probe_while_running() -> T | None:

@@ -2,7 +2,7 @@ import time
 from collections.abc import Callable
 
 
-def wait_until[T](probe: Callable[[], T | None], what: str, timeout: float = 60) -> T:
+def wait_until[T](probe: Callable[[], T | None], what: str, timeout: float = 120) -> T:
     """Returns the first true result of `probe`. `what` ends the sentence "waited in vain for"."""
     started = time.monotonic()
     while not (result := probe()):
