@@ -1,1 +1,1 @@
-oncelog_library(oncelog_event oncelog_stream)
+oncelog_library(oncelog_config oncelog_event oncelog_stream)
