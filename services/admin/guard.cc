@@ -38,16 +38,27 @@ bool ComesFromAnotherSite(const http::Request& request) {
   return !origin.empty() && !absl::EndsWithIgnoreCase(origin, absl::StrCat("://", request.Header("Host")));
 }
 
+std::optional<http::Response> RefusalOfHost(const config::Admin& settings, const http::Request& request) {
+  if (!settings.token.empty() || NamesLoopback(request.Header("Host"))) return std::nullopt;
+  return http::Error(403, "foreign_host",
+                     "without admin.token, this port answers only as localhost, 127.0.0.1 or [::1]");
+}
+
 }  // namespace
+
+// A scraper may reach loopback by any name. It sends no Accept-Language, which a page can empty but not leave out.
+std::optional<http::Response> RefusalOfProbe(const config::Admin& settings, const http::Request& request) {
+  const auto is_language = [](const http::Field& field) {
+    return absl::EqualsIgnoreCase(field.name, "Accept-Language");
+  };
+  return std::ranges::any_of(request.headers, is_language) ? RefusalOfHost(settings, request) : std::nullopt;
+}
 
 std::optional<http::Response> Refusal(const config::Admin& settings, const http::Request& request, Needs needs) {
   if (needs == Needs::kNothing) return std::nullopt;
   if (ComesFromAnotherSite(request))
     return http::Error(403, "cross_site", "pages of other sites may not use this port");
-  if (settings.token.empty() && !NamesLoopback(request.Header("Host"))) {
-    return http::Error(403, "foreign_host",
-                       "without admin.token, this port answers only as localhost, 127.0.0.1 or [::1]");
-  }
+  if (auto refusal = RefusalOfHost(settings, request)) return refusal;
   const Needs granted = Granted(settings, request);
   if (granted >= needs) return std::nullopt;
   if (granted == Needs::kReadToken)

@@ -12,6 +12,9 @@ namespace oncelog::admin {
 std::optional<http::Response> Refusal(const config::Admin& settings, const http::Request& request,
                                       http::Router::Needs needs);
 
+// The same for the metrics and health checks, which need no token but name sources, flows and events.
+std::optional<http::Response> RefusalOfProbe(const config::Admin& settings, const http::Request& request);
+
 // Forbids framing, embedding and outside content, and says in `Oncelog-Access` what the request's token allows.
 void AddHeaders(const config::Admin& settings, const http::Request& request, http::Response& response);
 

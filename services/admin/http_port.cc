@@ -33,7 +33,7 @@ void Answer(const config::Admin& settings, const metrics::Health& health, const 
             http::Request& request, http::Reply reply) {
   const bool reads = request.method == "GET" || request.method == "HEAD";
   if (auto answer = reads ? AnswerProbe(request.Path(), health) : std::nullopt) {
-    reply(*std::move(answer));
+    reply(RefusalOfProbe(settings, request).value_or(*std::move(answer)));
     return;
   }
   const bool routed = routes.With(request, [&](const http::Router::Route& route) {

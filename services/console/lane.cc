@@ -46,13 +46,14 @@ void Lane::Run(const std::stop_token& stop) {
 
 Answer Pacer::Ask(const std::string& question, const Lane::Work& work) {
   const SteadyTime start = Clock::System().Steady();
-  if (question == question_ && start < stale_at_) return answer_;
+  std::erase_if(kept_, [start](const auto& kept) { return kept.second.stale_at <= start; });
+  if (const auto kept = kept_.find(question); kept != kept_.end()) return kept->second.answer;
   const Duration cpu_before = CpuTimeOfThread();
-  ASSIGN_OR_RETURN(answer_, work());
+  ASSIGN_OR_RETURN(auto answer, work());
   const SteadyTime end = Clock::System().Steady();
-  question_ = question;
-  stale_at_ = end + std::max<Duration>({500ms, end - start, 4 * (CpuTimeOfThread() - cpu_before)});
-  return answer_;
+  const Duration fresh_for = std::max<Duration>({500ms, end - start, 4 * (CpuTimeOfThread() - cpu_before)});
+  kept_[question] = {.answer = answer, .stale_at = end + fresh_for};
+  return answer;
 }
 
 }  // namespace oncelog::console

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -39,16 +40,19 @@ class Lane {
   std::jthread thread_;
 };
 
-// Repeats the last answer for half a second, or as long as it took, or four times its CPU time. So however many pages
+// Repeats each answer for half a second, or as long as it took, or four times its CPU time. So however many pages
 // are open, a costly question takes at most a fifth of a core. For one thread.
 class Pacer {
  public:
   Answer Ask(const std::string& question, const Lane::Work& work);
 
  private:
-  std::string question_;
-  Json answer_;
-  SteadyTime stale_at_;
+  struct Kept {
+    Json answer;
+    SteadyTime stale_at;
+  };
+
+  std::map<std::string, Kept> kept_;
 };
 
 }  // namespace oncelog::console

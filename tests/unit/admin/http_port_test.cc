@@ -70,6 +70,11 @@ TEST_CASE_METHOD(Port, "with no token, the port answers only to the names of loo
   for (const char* host : {"other.example:8090", "127.0.0.1.example", "localhost.example:8090", "0.0.0.0:8090", ":"}) {
     CHECK(Read({{"Host", host}, {"Sec-Fetch-Site", "same-origin"}}) == 403);
   }
+  for (const char* probe : {"/metrics", "/healthz"}) {
+    CHECK(Ask("GET", probe, {{"Host", "other.example:8090"}, {"accept-language", ""}}).status == 403);
+    CHECK(Ask("GET", probe, {{"Host", "localhost:8090"}, {"Accept-Language", "en"}}).status == 200);
+    CHECK(Ask("GET", probe, {{"Host", "host.docker.internal:8090"}}).status == 200);
+  }
 }
 
 TEST_CASE_METHOD(Port, "other sites may link to the page, and do nothing else") {

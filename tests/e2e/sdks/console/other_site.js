@@ -30,5 +30,8 @@ await inChromium(async (browser) => {
   // To the browser, a name that has been pointed at loopback is the console's own origin.
   await page.goto(url.replace("127.0.0.1", "other.test"));
   await page.getByText("this port answers only as localhost").waitFor();
+  for (const headers of [{}, { "Accept-Language": "" }]) {
+    assert.equal(await page.evaluate(async (headers) => (await fetch("/metrics", { headers })).status, headers), 403);
+  }
 });
 site.close();
