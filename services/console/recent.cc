@@ -38,8 +38,11 @@ void Recent::Add(Placed placed) {
   bytes_ += placed.bytes;
   const std::int64_t written_at = placed.block.written_at();
   blocks_.emplace(written_at, std::move(placed));
-  while (bytes_ > kRecentBytesMax || blocks_.size() > kRecentBlocksMax) {
+  // A small block from before a forgotten one might fit, but would leave a hole in what is shown.
+  while (bytes_ > kRecentBytesMax || blocks_.size() > kRecentBlocksMax ||
+         (!blocks_.empty() && blocks_.begin()->first < forgotten_written_at_)) {
     const Placed& oldest = blocks_.begin()->second;
+    forgotten_written_at_ = std::max(forgotten_written_at_, oldest.block.written_at());
     bytes_ -= oldest.bytes;
     stream::Offset& forgotten = forgotten_[oldest.partition];
     forgotten = std::max(forgotten, oldest.offset);

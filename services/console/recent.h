@@ -43,6 +43,7 @@ class Recent {
   std::multimap<std::int64_t, Placed> blocks_;  // By when they were written.
   std::size_t bytes_ = 0;
   std::map<int, stream::Offset> forgotten_;  // By partition: the last block that made room.
+  std::int64_t forgotten_written_at_ = 0;    // Of the newest that has been dropped.
   block::Unpacker unpacker_;
 };
 

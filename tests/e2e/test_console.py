@@ -40,15 +40,38 @@ def ask(install, path, **query):
     return reply.json()
 
 
-def test_from_the_first_event_to_a_replay_and_a_balanced_audit(on_each):
-    install = on_each(sources=[SHOP | {"violations": "dead_letter"}])
-    if install.kafka:
-        install.add("console", admin=TOKENS, access={"http": install.access.http})
-    in_chromium("walk_through.js", install.start(), token=TOKEN if install.kafka else "")
+def trace(install, event, **query):
+    def ended():
+        answer = ask(install, "trace", messageId=event["messageId"], **query)
+        return not answer["running"] and answer
+
+    answer = wait_until(ended, "the trace", 120)
+    return answer["whole"], {found["stream"].split(".")[0] for found in answer["streams"]}
+
+
+def test_from_the_first_event_to_a_replay_and_a_balanced_audit(on_embedded):
+    install = on_embedded(sources=[SHOP | {"violations": "dead_letter"}]).start()
+    in_chromium("walk_through.js", install)
 
     delivered = [record["properties"]["total"] for record in install.delivered()]
     assert sorted(set(delivered), key=str) == [42.5, MARKUP]
     install.run("audit")
+
+
+def test_a_console_of_its_own_learns_everything_from_kafka(on_kafka):
+    install = on_kafka()
+    install.add("console", admin=TOKENS)
+    paid, _ = install.start().send([track("Paid"), {"type": "page", "messageId": "nobody's"}])
+    assert call(install, "definition", "PUT", {"name": "Paid", "owner": "checkout"}).status == 200
+    install.settle()
+    wait_until(lambda: not ask(install, "names")["lookingBack"], "the look back")
+
+    assert [event["messageId"] for event in ask(install, "events", name="Paid")["events"]] == [paid["messageId"]]
+    assert [(row["owner"], row["events"]) for row in ask(install, "names")["names"]] == [("checkout", 1)]
+    wait_until(lambda: [source["accepted"] for source in ask(install, "pipeline")["sources"]] == [2], "the pipeline")
+    assert [group["reason"] for group in ask(install, "letters")["groups"]] == ["missing_user"]
+    wait_until(lambda: {flow["unexplained"] for flow in ask(install, "audit")["flows"]} == {0}, "the audit")
+    assert "queue" in trace(install, paid)[1]
 
 
 def test_every_view_shows_event_text_as_text_and_a_read_token_only_looks(on_embedded):
@@ -170,14 +193,6 @@ def test_a_big_log_is_counted_exactly_and_traced_from_its_recent_end(on_embedded
     forgotten = ask(install, "events", name="Old")
     assert (forgotten["events"], forgotten["more"]) == ([], True)
 
-    def trace(event, **query):
-        def ended():
-            answer = ask(install, "trace", messageId=event["messageId"], **query)
-            return not answer["running"] and answer
-
-        answer = wait_until(ended, "the trace", 120)
-        return answer["whole"], {found["stream"].split(".")[0] for found in answer["streams"]}
-
-    assert trace(new, since=since) == (False, {"ingest", "pool", "staged", "queue"})
-    assert "queue" not in trace(old, since=since)[1]
-    assert trace(old) == (True, {"ingest", "pool", "staged", "queue"})
+    assert trace(install, new, since=since) == (False, {"ingest", "pool", "staged", "queue"})
+    assert "queue" not in trace(install, old, since=since)[1]
+    assert trace(install, old) == (True, {"ingest", "pool", "staged", "queue"})

@@ -38,9 +38,8 @@ async function registerIt({ page, open, follow, press, row, see }) {
 
 /** Waits until `count` events have left the flow `all`, and returns how many did so as dead letters. */
 async function deadLettersAmong(count) {
-  const headers = { Authorization: `Bearer ${options.token}` };
   for (;;) {
-    const { tasks } = await (await fetch(`${url}/v1/console/pipeline`, { headers })).json();
+    const { tasks } = await (await fetch(`${url}/v1/console/pipeline`)).json();
     const filters = tasks.filter(({ name }) => name.startsWith("filter.all."));
     const total = (term) => filters.reduce((sum, task) => sum + task[term], 0);
     if (total("delivered") + total("deadLetters") === count) return total("deadLetters");
@@ -102,7 +101,7 @@ async function traceIt({ page, open, press, see }, messageId) {
 }
 
 await inChromium((browser) =>
-  inConsole(browser, options.token, async (user) => {
+  inConsole(browser, "", async (user) => {
     await sendTheFirstEvent(user);
     await seeItLive(user);
     await registerIt(user);
