@@ -1,7 +1,5 @@
 #include "csv/reader.h"
 
-#include <arrow/csv/options.h>
-#include <arrow/csv/parser.h>
 #include <utf8_validity.h>
 
 #include <algorithm>
@@ -22,26 +20,6 @@ constexpr std::uint64_t kHeaderLineMax = 100;
 constexpr std::size_t kRowLinesMax = 1000;
 constexpr std::size_t kShownBytes = 200;
 constexpr std::string_view kNotUtf8 = "it is not UTF-8; save the file as UTF-8";
-
-// False if `text` ends within quotes. Arrow gets one row at a time, since it tells neither a row's line nor its text.
-bool Split(std::string_view text, char separator, std::vector<std::string>& cells) {
-  arrow::csv::ParseOptions options;
-  options.delimiter = separator;
-  options.newlines_in_values = true;
-  options.ignore_empty_lines = false;
-  arrow::csv::BlockParser parser(options, /*num_cols=*/-1, /*first_row=*/-1, /*max_num_rows=*/1);
-  const std::string row = absl::StrCat(text, "\n");
-  std::uint32_t parsed = 0;
-  if (!parser.Parse(row, &parsed).ok() || parsed != row.size()) return false;
-  cells.resize(parser.num_cols());
-  auto next = cells.begin();
-  const auto keep = [&](const std::uint8_t* data, std::uint32_t size, bool quoted) {
-    const std::string_view cell(reinterpret_cast<const char*>(data), size);
-    *next++ = quoted ? cell : absl::StripAsciiWhitespace(cell);
-    return arrow::Status::OK();
-  };
-  return parser.VisitLastRow(keep).ok();
-}
 
 bool AllEmpty(std::span<const std::string> cells) { return std::ranges::all_of(cells, &std::string::empty); }
 
@@ -109,6 +87,7 @@ absl::Status Reader::NameColumns(std::vector<std::string> cells) {
     }
   }
   header_.names = std::move(cells);
+  splitter_ = BlockSplitter(header_.separator, header_.names.size());
   return absl::OkStatus();
 }
 
@@ -119,8 +98,7 @@ absl::Status Reader::NoHeader() const {
                    absl::CHexEscape(first_line_), first_line_.contains('\0') ? "; save it as CSV in UTF-8" : ""));
 }
 
-bool Reader::Hold(Lines& lines) {
-  const std::optional<Line> line = lines.Next();
+bool Reader::Hold(const std::optional<Line>& line) {
   if (!line) return false;
   held_.push_back({.text = std::string(line->text), .line = *line});
   held_bytes_ += line->text.size();
@@ -128,7 +106,17 @@ bool Reader::Hold(Lines& lines) {
 }
 
 bool Reader::ReadRow(Lines& lines) {
-  if (held_.empty() && !Hold(lines)) return false;
+  if (!held_.empty()) return ReadHeldRow(lines);
+  const std::optional<Line> line = splitter_.Next(lines);
+  if (!line || !splitter_.TakeCells(row_.cells)) return Hold(line) && ReadHeldRow(lines);
+  row_.text = line->text;
+  row_.line = line->number;
+  row_.ended = line->ended;
+  row_.problem = Fit();
+  return true;
+}
+
+bool Reader::ReadHeldRow(Lines& lines) {
   std::size_t count = 1;
   if (held_.front().line.cut) {
     Join(1);
@@ -154,7 +142,8 @@ bool Reader::ReadRow(Lines& lines) {
 std::optional<std::size_t> Reader::CountQuotedLines(Lines& lines) {
   for (; inside_quotes_ < kRowLinesMax && held_bytes_ <= kLineBytesMax; ++inside_quotes_) {
     const std::size_t next = inside_quotes_ + 1;
-    if (next == held_.size() && !Hold(lines)) return lines.ended() ? std::optional<std::size_t>(1) : std::nullopt;
+    if (next == held_.size() && !Hold(splitter_.Next(lines)))
+      return lines.ended() ? std::optional<std::size_t>(1) : std::nullopt;
     const std::string& text = held_[next].text;
     if (!Split("\"" + text, header_.separator, row_.cells)) continue;
     // A quote that closes in the middle of a cell is a later row's own, which a stray one must not swallow.

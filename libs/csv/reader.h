@@ -10,6 +10,7 @@
 
 #include "base/status.h"
 #include "csv/lines.h"
+#include "csv/splitter.h"
 
 namespace oncelog::csv {
 
@@ -60,8 +61,9 @@ class Reader {
   bool IsHeader(std::span<const std::string> cells) const;
   absl::Status NameColumns(std::vector<std::string> cells);
   absl::Status NoHeader() const;
-  bool Hold(Lines& lines);
+  bool Hold(const std::optional<Line>& line);
   bool ReadRow(Lines& lines);
+  bool ReadHeldRow(Lines& lines);
   std::optional<std::size_t> CountQuotedLines(Lines& lines);
   bool Join(std::size_t count);
   void Release(std::size_t count);
@@ -72,6 +74,7 @@ class Reader {
   std::vector<std::string> header_cells_;
   std::size_t needed_cells_ = 0;  // Up to the last column that has a name.
   std::string first_line_;
+  BlockSplitter splitter_{header_.separator, 1};  // Made anew with the header.
   std::deque<HeldLine> held_;
   std::size_t inside_quotes_ = 0;  // So many held lines after the first would not end a row that is within quotes.
   std::size_t held_bytes_ = 0;

@@ -29,6 +29,13 @@ std::vector<std::string> UserColumns(const Mapping& mapping) {
   return names;
 }
 
+const LazyRE2 kWithComma = {R"(-?(?:\d+|[1-9]\d{0,2}(?:[. \x{A0}\x{202F}]\d{3})+)(?:,\d+)?)"};
+const LazyRE2 kWithPoint = {R"(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)"};
+
+bool MayBeNumber(std::string_view cell) {
+  return (absl::ascii_isdigit(cell.front()) || cell.front() == '-') && absl::ascii_isdigit(cell.back());
+}
+
 // Spells the numbers of one file as JSON does.
 class NumberReader {
  public:
@@ -38,19 +45,23 @@ class NumberReader {
 
   bool IsAmbiguous(std::string_view cell) const {
     static const RE2 thousand(R"(-?[1-9]\d{0,2}[.,]\d{3})");
-    return in_doubt_ && RE2::FullMatch(cell, thousand);
+    return in_doubt_ && MayBeNumber(cell) && RE2::FullMatch(cell, thousand);
+  }
+
+  // Of a cell that Read has left as text: whether --decimal could make it a number.
+  bool NeedsMark(std::string_view cell) const {
+    return decimal_.empty() && MayBeNumber(cell) && cell.find_first_not_of("0123456789-.") != std::string_view::npos &&
+           (RE2::FullMatch(cell, *kWithComma) || RE2::FullMatch(cell, *kWithPoint));
   }
 
   // Empty if `cell`, which is not empty, is no number.
   std::string Read(std::string_view cell) const {
-    static const RE2 with_comma(R"(-?(?:\d+|[1-9]\d{0,2}(?:[. \x{A0}\x{202F}]\d{3})+)(?:,\d+)?)");
-    static const RE2 with_point(R"(-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?)");
-    if (!absl::ascii_isdigit(cell.back())) return {};
+    if (!MayBeNumber(cell)) return {};
     std::string number(cell);
-    if ((decimal_ == "," || (in_doubt_ && cell.contains(','))) && RE2::FullMatch(cell, with_comma)) {
+    if ((decimal_ == "," || (in_doubt_ && cell.contains(','))) && RE2::FullMatch(cell, *kWithComma)) {
       std::erase_if(number, [](char c) { return !absl::ascii_isdigit(c) && c != ',' && c != '-'; });
       std::ranges::replace(number, ',', '.');
-    } else if (cell.contains(',') && (decimal_ == "." || cell.contains('.')) && RE2::FullMatch(cell, with_point)) {
+    } else if (cell.contains(',') && (decimal_ == "." || cell.contains('.')) && RE2::FullMatch(cell, *kWithPoint)) {
       std::erase(number, ',');
     }
     // With an exponent and no point it is as likely to be an id, such as 12e45678.
@@ -123,7 +134,7 @@ class CsvDecoder final : public Decoder {
     return absl::OkStatus();
   }
 
-  std::optional<Fault> WriteProperty(const Layout::Slot& slot, std::string& out) const {
+  std::optional<Fault> WriteProperty(const Layout::Slot& slot, std::string& out) {
     const std::string_view cell = values_[slot.index];
     if (cell.empty()) return std::nullopt;
     if (!is_text_[slot.index] && numbers_->IsAmbiguous(cell)) {
@@ -132,16 +143,24 @@ class CsvDecoder final : public Decoder {
     const std::string typed = is_text_[slot.index] ? std::string() : Typed(cell);
     if (typed.empty()) {
       AppendTextMember(out, slot.key, cell);
+      if (!is_text_[slot.index]) TellIfUnmarked(cell);
     } else {
       absl::StrAppend(&out, slot.key, typed, ",");
     }
     return std::nullopt;
   }
 
+  void TellIfUnmarked(std::string_view cell) {
+    if (told_of_marks_ || !numbers_->NeedsMark(cell)) return;
+    told_of_marks_ = true;
+    notify_(absl::StrCat("line ", row_->line, ": cells such as ", Quoted(cell),
+                         " stay text; --decimal reads them as numbers"));
+  }
+
   // As a JSON number or truth value; empty for text.
   std::string Typed(std::string_view cell) const {
-    for (const char* word : {"true", "false"}) {
-      if (absl::EqualsIgnoreCase(cell, word)) return word;
+    for (const std::string_view word : {std::string_view("true"), std::string_view("false")}) {
+      if (absl::EqualsIgnoreCase(cell, word)) return std::string(word);
     }
     return numbers_->Read(cell);
   }
@@ -154,6 +173,7 @@ class CsvDecoder final : public Decoder {
   Layout layout_;
   std::vector<bool> is_text_;
   std::optional<NumberReader> numbers_;  // Set with the header.
+  bool told_of_marks_ = false;
   std::string content_;
   std::vector<std::string_view> values_;
 };

@@ -114,7 +114,9 @@ struct LogPlan {
     user_agent = Find("http_user_agent");
     request = Find("request");
     method = Find("request_method");
-    target = Find("request_uri").or_else([&] { return Find("uri"); });
+    for (const char* name : {"request_uri", "uri_is_args_args", "uri"}) {
+      if (!target) target = Find(name);
+    }
     query = Find("args").or_else([&] { return Find("query_string"); });
   }
 

@@ -36,20 +36,36 @@ Shape ShapeOf(std::string_view name) {
   return Shape::kText;
 }
 
-// Joins the pieces of a directive, as nginx reads its configuration.
+std::string WithoutConfEscapes(std::string_view text) {
+  return absl::StrReplaceAll(text, {{"\\\\", "\\"}, {"\\\"", "\""}, {"\\'", "'"}, {"\\t", "\t"}});
+}
+
+// Whether it is all of a directive or its end, and not a bare format, which may start with a double quote too.
+bool IsDirective(std::string_view pasted) {
+  static const RE2 directive(R"re((?s)(?:#[^\n]*\n\s*)*log_format\s.*|'.*|".*(?:\\"|\n).*|)re"
+                             R"re((?:[\w-]+\s+)?(?:escape=.*|['"].*['"]\s*;\s*(?:#.*)?|'.*'))re");
+  return RE2::FullMatch(pasted, directive);
+}
+
+// Joins the pieces of a directive, as nginx reads its configuration. What follows its semicolon is no part of it.
 absl::StatusOr<std::string> JoinPieces(std::string_view rest, bool& escaped) {
-  static const RE2 start(R"re((?:log_format\s+\S+\s+)?(?:escape=(default|json|none)\s+)?)re");
-  static const RE2 piece(R"re((?s)(?:\s|#[^\n]*\n)*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s'";#][^\s;]*)))re");
-  static const RE2 end(R"re(\s*;?\s*(?:#.*)?)re");
+  static const RE2 gap(R"re((?:\s|#[^\n]*)*)re");
+  static const RE2 name(R"re((?:log_format\s+\S+|[\w-]+)\s)re");
+  static const RE2 option(R"re(escape=(default|json|none)\s)re");
+  static const RE2 piece(R"re((?s)'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s'";][^\s;]*))re");
+  const auto take = [&rest](const RE2& token, auto*... parts) {
+    RE2::Consume(&rest, gap);
+    return RE2::Consume(&rest, token, parts...);
+  };
+  take(name);
   std::string escape;
-  RE2::Consume(&rest, start, &escape);
+  take(option, &escape);
   escaped = escape != "none";
   std::string format;
-  for (std::string single, doubled, bare; RE2::Consume(&rest, piece, &single, &doubled, &bare);) {
-    format += absl::StrReplaceAll(absl::StrCat(single, doubled, bare),
-                                  {{"\\\\", "\\"}, {"\\\"", "\""}, {"\\'", "'"}, {"\\t", "\t"}});
+  for (std::string single, doubled, bare; take(piece, &single, &doubled, &bare);) {
+    format += WithoutConfEscapes(absl::StrCat(single, doubled, bare));
   }
-  if (!RE2::FullMatch(rest, end)) {
+  if (!rest.empty() && !rest.starts_with(';')) {
     return absl::InvalidArgumentError(absl::StrCat("--format: the log_format cannot be read from ", Quoted(rest)));
   }
   return format;
@@ -69,13 +85,12 @@ void AddVariable(std::string name, std::vector<Variable>& variables) {
 }  // namespace
 
 absl::StatusOr<LogPattern> LogPattern::Compile(std::string_view pasted) {
-  static const RE2 directive(R"re((?s)log_format\s.*|escape=.*|'.*|".*";)re");
   static const RE2 fixed_text(R"re(([^$]*))re");
   static const RE2 variable(R"re(\$(?:(\w+)|\{(\w+)\}))re");
   LogPattern pattern;
   pasted = absl::StripAsciiWhitespace(pasted);
-  std::string format = absl::StrReplaceAll(pasted, {{"\\t", "\t"}});
-  if (RE2::FullMatch(pasted, directive)) {
+  std::string format = WithoutConfEscapes(pasted);
+  if (IsDirective(pasted)) {
     ASSIGN_OR_RETURN(format, JoinPieces(pasted, pattern.escaped));
   }
   std::string_view rest = absl::StripTrailingAsciiWhitespace(format);

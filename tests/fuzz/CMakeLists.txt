@@ -1,4 +1,5 @@
-oncelog_library(oncelog_support oncelog_block oncelog_config oncelog_dedup oncelog_front oncelog_strategy oncelog_wal)
+oncelog_library(oncelog_support oncelog_block oncelog_config oncelog_dedup oncelog_front oncelog_importer
+                oncelog_strategy oncelog_wal)
 
 # Compiled in every build, so that it is linted; only Clang has the library to link it with.
 add_library(fuzzer_main OBJECT main.cc)

@@ -1,5 +1,6 @@
 #include <simdjson.h>
 
+#include "absl/strings/str_cat.h"
 #include "condition/condition.h"
 #include "config/load.h"
 #include "event/record.h"
@@ -7,6 +8,7 @@
 #include "front/proxies.h"
 #include "front/routes.h"
 #include "fuzz/targets.h"
+#include "importer/formats.h"
 #include "strategy/event_encoder.h"
 #include "strategy/feed_cursor.h"
 #include "tracking/encode.h"
@@ -117,6 +119,35 @@ bool FeedCursor(std::string_view input) {
   return cursor.ok();
 }
 
+// Whatever a file holds, each event must be valid JSON, or it would spoil its batch.
+bool Import(const importer::Format& format, std::string_view file) {
+  csv::Lines lines;
+  lines.Append(file);
+  lines.End();
+  const auto decoder = format.make_decoder();
+  bool took = false;
+  while (decoder->Next(lines).value_or(nullptr) != nullptr) {
+    std::string members;
+    if (decoder->Write(members)) continue;
+    CheckRecord(absl::StrCat("{", members, R"("z":0})"));
+    took = true;
+  }
+  return took;
+}
+
+// A log_format, then a line break, then the log.
+bool AccessLog(std::string_view input) {
+  const std::size_t split = input.find('\n');
+  const auto format = importer::LogFormat(input.substr(0, split), {}, [](std::string_view) {});
+  return format.ok() && Import(*format, input.substr(split + 1));
+}
+
+bool Csv(std::string_view input) {
+  static const importer::Options options;
+  static const importer::Notify ignore = [](std::string_view) {};
+  return Import(importer::CsvFormat({}, options, ignore), input);
+}
+
 }  // namespace
 
 std::vector<Target> InputTargets() {
@@ -142,6 +173,16 @@ std::vector<Target> InputTargets() {
        Configuration,
        {"retention: 1h30m\naccess: {http: '[::1]:80', disk_cap: 1.5 GiB, trusted_proxies: 10.0.0.0/8}\n"
         "sources: [{name: a, write_keys: ['${KEY:-x}']}]\nflows:\n- {name: b, events: 'O *', start: 2027-01-01}\n"}},
+      {"access_log",
+       AccessLog,
+       {"combined\n"
+        R"(::1 - ann [17/May/2015:10:05:03 +0200] "GET /a?b HTTP/1.1" 200 5 "-" "\x22\xE9" more)",
+        R"(log_format a escape=json '$remote_addr:$remote_port "$uri" ' "$upstream_response_time $msec";)"
+        "\n"
+        R"(::1:80 "/\u001F\"" 0.1, - : 0.2 1593561600.5)"}},
+      {"csv",
+       Csv,
+       {"Title\r\nuser;event;time;n;context.a\r\nu;E;2020/7/1 2:00;1.234,5;\"a\r\n\"\"b\"\r\nv;E;1593561600;-1;"}},
       {"feed_cursor", FeedCursor, {cursor.ToText()}},
   };
 }

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "csv/reader.h"
@@ -59,6 +61,20 @@ TEST_CASE("a broken row is named by its line, and harms no other") {
                                      "3: it has 3 cells, and the header has 2",
                                      "4: it is not UTF-8; save the file as UTF-8", "5: " + open, "5/e", "6/f",
                                      "8: it is longer than 4194304 bytes", "9: " + open, "9/h"});
+}
+
+TEST_CASE("a row is the same whether it is split alone or in a block with its neighbours") {
+  constexpr auto kLines = std::to_array<std::string_view>(
+      {"1, a ", "2,\" b,\"", "", ",", R"(3,"c""")", "4,\"d", "e\"", "5,f\r6,g", "7", "8,h,", "9,\xE4", "user_id,n"});
+  std::mt19937 random(5);
+  for (int round = 0; round < 500; ++round) {
+    std::string rows;
+    for (int line = 0; line < 4; ++line) absl::StrAppend(&rows, kLines[random() % kLines.size()], "\n");
+    CAPTURE(rows);
+    const Texts in_a_block = Rows("user_id,n\n\n" + rows, 1000);
+    CHECK(in_a_block == Rows("user_id,n\n,,\n" + rows, 1000));  // An empty row of three cells spoils the block.
+    CHECK(in_a_block == Rows("user_id,n\n\n" + rows, 1));
+  }
 }
 
 TEST_CASE("a table finds columns by loose names, and a refusal names its cause") {

@@ -49,6 +49,7 @@ TEST_CASE("a log line is cut where its variables end") {
       {"$request $pid", "GET /a b HTTP/1.0 7",
        R"("request":"GET /a b HTTP/1.0","pid":7,"method":"GET","path":"/a b","protocol":"HTTP/1.0")"},
       {"$host$request_uri $a${b}", "h/p?q xy", R"("host":"h","request_uri":"/p?q","a_b":"xy","path":"/p","query":"q")"},
+      {"$uri$is_args$args", "/p?q", R"("uri_is_args_args":"/p?q","path":"/p","query":"q")"},
       {R"("$a" "$b")", R"("\"x\\" "\x22\xC3\xA9\xE9a\q")", R"("a":"\"x\\","b":"\"é\\xE9a\\q")"},
       {R"(escape=none '"$a" "$b"')", R"("\x22"x" "y"z")", R"("a":"\\x22\"x","b":"y\"z")"},
       {"log_format f '$a\\t'  # first\n \"$b \\\"$a\\\"\";", "x\t- \"x\"", R"("a":"x")"},
@@ -62,6 +63,24 @@ TEST_CASE("a log line is cut where its variables end") {
     CHECK(PropertiesOf(FirstOf(LogOf(format), line)) == properties);
   }
   for (const char* format : {"", "$", "'$a", "combine"}) CHECK(!LogFormat(format, {}, Ignore).ok());
+}
+
+TEST_CASE("a format means the same however much of nginx.conf is pasted") {
+  for (const char* pasted : {
+           R"($pid "$a" vis-main $status)",
+           R"($pid \"$a\" vis-main $status)",
+           R"('$pid "$a" vis-main $status')",
+           R"("$pid \"$a\" vis-main $status")",
+           R"("$pid " '"$a" vis-main $status' ; # ours)",
+           R"(main '$pid "$a" ' 'vis-main $status')",
+           R"(main "$pid \"$a\" vis-main $status";)",
+           R"(main escape=json '$pid "$a" vis-main ${status}';)",
+           "# it's ours\r\n  log_format  main # 'why'\r\n\tescape=json\r\n '$pid \"$a\" '\r\n 'vis-main $status';\r\n",
+           "log_format main '$pid \"$a\" vis-main $status';\n\n  access_log /var/log/nginx/access.log main;",
+       }) {
+    CAPTURE(std::string_view(pasted));
+    CHECK(PropertiesOf(FirstOf(LogOf(pasted), R"(7 "x y" vis-main 200)")) == R"("pid":7,"a":"x y","status":200)");
+  }
 }
 
 TEST_CASE("a line that is cut short, or fused with the next after its first dot, is no event") {
@@ -138,6 +157,20 @@ TEST_CASE("a CSV cell is a number only where that loses nothing") {
   CHECK(typed("1,234", {.decimal = ","}) == R"("v":1.234)");
   CHECK(typed("1,234", {.decimal = "."}) == R"("v":1234)");
   CHECK(typed("12", {.text_columns = {"V"}}) == R"("v":"12")");
+}
+
+TEST_CASE("a number that stays text for want of --decimal is pointed out, once") {
+  const auto told = [](std::string_view cells, const Options& options = {}) {
+    std::string messages;
+    const Notify notify = [&](std::string_view message) { messages += message; };
+    FirstOf(CsvFormat(Must(Mapping::Make(options)), options, notify),
+            absl::StrCat("user,event,time,a,b\nu,e,2020-01-01,", cells));
+    return messages;
+  };
+  CHECK(told(R"("2,000","12,5")") == "line 2: cells such as `2,000` stay text; --decimal reads them as numbers");
+  CHECK(told("x,2\u00A0000").contains("--decimal"));
+  CHECK(told("007,10.100.200.100").empty());
+  CHECK(told(R"("2,000",1)", {.text_columns = {"a"}}).empty());
 }
 
 TEST_CASE("files that begin alike get one id for each record, in any order and whatever is forgotten") {
