@@ -52,7 +52,7 @@ class Hmac {
 
 struct Targets {
   std::vector<condition::Path> named;
-  std::vector<condition::Path> twins;  // Concealed where they hold what a named field does.
+  std::vector<condition::Path> twins;
   bool watches_message_id = false;
 };
 
@@ -70,27 +70,40 @@ std::string Spell(Route route) {
   return text;
 }
 
-// SDKs and access copy traits between `traits` and `context.traits`. Empty for a field in neither.
-condition::Path TwinOf(condition::Path path) {
+// SDKs and access copy traits between `traits` and `context.traits`, and mobile SDKs keep the user's ids among them.
+std::vector<condition::Path> TwinsOf(const condition::Path& path) {
+  const auto inside = [](const char* name, condition::Path rest) {
+    rest.insert(rest.begin(), name);
+    return rest;
+  };
   const std::string spelled = Spell(path);
-  if (spelled.starts_with(R"("context""traits")")) return {path.begin() + 1, path.end()};
-  if (!spelled.starts_with(R"("traits")")) return {};
-  path.insert(path.begin(), "context");
-  return path;
+  if (spelled.starts_with(R"("context""traits")")) return {condition::Path(path.begin() + 1, path.end())};
+  if (spelled.starts_with(R"("traits")")) return {inside("context", path)};
+  if (spelled != R"("userId")" && spelled != R"("anonymousId")") return {};
+  return {inside("traits", path), inside("context", inside("traits", path))};
+}
+
+// The fields that are concealed by name in every event that `own` applies to.
+std::set<std::string> NamedAlongWith(const config::step::Conceal& own, const std::vector<config::Step>& steps) {
+  const auto conceal_in = [](const config::Step& step) { return std::get_if<config::step::Conceal>(&step.action); };
+  const std::string& own_condition = std::ranges::find(steps, &own, conceal_in)->only_if;
+  std::set<std::string> named;
+  for (const config::Step& step : steps) {
+    const config::step::Conceal* other = conceal_in(step);
+    if (other == nullptr || (!step.only_if.empty() && step.only_if != own_condition)) continue;
+    for (const std::string& field : other->fields) named.insert(Spell(Field(field).path));
+  }
+  return named;
 }
 
 // A field that the flow names itself is left to that step, or it would be hashed twice.
 Targets TargetsOf(const config::step::Conceal& settings, const config::Flow& flow) {
-  std::set<std::string> named_in_flow;
-  for (const config::Step& step : flow.steps->list) {
-    if (const auto* other = std::get_if<config::step::Conceal>(&step.action)) {
-      for (const std::string& field : other->fields) named_in_flow.insert(Spell(Field(field).path));
-    }
-  }
-  Targets targets{.watches_message_id = !named_in_flow.contains(R"("messageId")")};
+  const std::set<std::string> named = NamedAlongWith(settings, flow.steps->list);
+  Targets targets{.watches_message_id = !named.contains(R"("messageId")")};
   for (const std::string& field : settings.fields) {
-    condition::Path twin = TwinOf(targets.named.emplace_back(Field(field).path));
-    if (!twin.empty() && !named_in_flow.contains(Spell(twin))) targets.twins.push_back(std::move(twin));
+    for (condition::Path& twin : TwinsOf(targets.named.emplace_back(Field(field).path))) {
+      if (!named.contains(Spell(twin))) targets.twins.push_back(std::move(twin));
+    }
   }
   return targets;
 }
@@ -105,8 +118,9 @@ class ConcealStep final : public Step {
   void Apply(Record& record) override {
     found_.clear();
     for (const condition::Path& path : targets_.named) record.body().Visit(path, [this](Node& node) { Add(node); });
+    AddTwins(record);
     if (found_.empty()) return;
-    AddCopies(record.body());
+    AddMessageId(record.body());
     for (const auto& [raw, node] : found_) {
       if (!hmac_) {
         node->Remove();
@@ -125,14 +139,23 @@ class ConcealStep final : public Step {
   static std::string_view RawOf(Node& node) { return node.is_container() ? node.Json() : node.Text().value_or(""); }
   void Add(Node& node) { found_.push_back({.raw = RawOf(node), .node = &node}); }
 
-  void AddCopies(Node& body) {
-    std::ranges::sort(found_, {}, &Found::raw);
+  // A twin need not be equal: an earlier step may have rewritten the named field, or the event may have only the twin.
+  // But a group call's `traits` are the group's, and its `context.traits` the user's.
+  void AddTwins(Record& record) {
+    const bool only_if_equal = record.item().entry.name == "$group";
+    if (only_if_equal) std::ranges::sort(found_, {}, &Found::raw);
     const std::size_t named = found_.size();
     for (const condition::Path& path : targets_.twins) {
-      body.Visit(path, [&](Node& node) {
-        if (std::ranges::binary_search(std::span(found_).first(named), RawOf(node), {}, &Found::raw)) Add(node);
+      record.body().Visit(path, [&](Node& node) {
+        if (!only_if_equal ||
+            std::ranges::binary_search(std::span(found_).first(named), RawOf(node), {}, &Found::raw)) {
+          Add(node);
+        }
       });
     }
+  }
+
+  void AddMessageId(Node& body) {
     Node* const message_id = targets_.watches_message_id ? body.Member("messageId") : nullptr;
     if (message_id == nullptr) return;
     const auto is_inside = [id = RawOf(*message_id).substr(0, event::kFieldBytesMax)](const Found& found) {

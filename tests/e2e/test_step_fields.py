@@ -138,9 +138,32 @@ def test_no_copy_of_a_concealed_value_stays(tmp_path, conceal):
     assert result.records[2]["traits"]["plan"] == "pro"
 
 
-def test_a_trait_that_two_steps_name_is_hashed_once(tmp_path):
+@pytest.mark.parametrize("conceal", [hashing, lambda *fields: {"remove": list(fields)}], ids=["hash", "remove"])
+def test_a_copy_among_the_traits_goes_though_it_differs_or_stands_alone(tmp_path, conceal):
+    context = {"traits": {"email": " Private@Example.com", "userId": "private-7", "anonymousId": "private-8"}}
+    ids = {"userId": "private-7", "anonymousId": "private-8", "context": context}
+    steps = [
+        {"normalise": {"traits.email": ["trim", "lower"]}},
+        conceal("userId", "anonymousId", "traits.email"),
+        {"remove": "context.traits.email", "if": 'type == "page"'},
+    ]
+    result = preview(tmp_path, steps, [{"type": "identify"} | ids, track(**ids)])
+    assert len(result.lines) == 2
+    assert "private" not in "".join(result.lines).lower()
+
+
+def test_a_groups_traits_are_not_the_users(tmp_path):
+    event = {"type": "group", "userId": "u", "traits": {"name": "Acme", "email": "a@b.c"}}
+    event["context"] = {"traits": {"name": "Ada", "email": "a@b.c"}}
+    (record,) = preview(tmp_path, [{"remove": ["context.traits.name", "context.traits.email"]}], [event]).records
+    assert (record["traits"], record["context"]["traits"]) == ({"name": "Acme"}, {})
+
+
+@pytest.mark.parametrize("more", [{}, {"if": "exists(userId)"}], ids=["always", "if"])
+def test_a_trait_that_two_steps_name_is_hashed_once(tmp_path, more):
     event = {"type": "identify", "userId": "u", "context": {"traits": {"email": "a@b.c"}}}
-    (record,) = preview(tmp_path, [hashing("traits.email"), hashing("context.traits.email")], [event]).records
+    steps = [hashing("traits.email") | more, hashing("context.traits.email") | more]
+    (record,) = preview(tmp_path, steps, [event]).records
     assert record["traits"]["email"] == record["context"]["traits"]["email"] == digest("a@b.c")
 
 
