@@ -2,9 +2,19 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "steps/values.h"
 
 namespace oncelog::steps {
+namespace {
+
+std::optional<std::string_view> TextOf(const Node* node) {
+  const std::optional<std::string_view> text = node == nullptr ? std::nullopt : node->Text();
+  return text == "" ? std::nullopt : text;
+}
+
+}  // namespace
 
 bool Record::Meets(const condition::Condition& condition) {
   scratch_.subject.Reset(*this);
@@ -16,11 +26,19 @@ bool Record::Any(const condition::Path& path, absl::FunctionRef<bool(condition::
   return stamp != nullptr ? stamp->Any({}, test) : body_.Any(path, test);
 }
 
-std::optional<std::string_view> Record::Text(const Field& field) {
-  const Node* node = Stamp(field.path);
-  if (node == nullptr) node = body_.Find(field.path);
-  const std::optional<std::string_view> text = node == nullptr ? std::nullopt : node->Text();
-  return text == "" ? std::nullopt : text;
+std::optional<std::string_view> Record::Text(const Field& field) { return TextOf(Find(field)); }
+
+std::optional<std::string_view> Record::Key(const Field& field) {
+  Node* const node = Find(field);
+  const std::optional<std::string_view> text = TextOf(node);
+  if (!text || node->is_string() || node->is_bool() || std::ranges::all_of(*text, absl::ascii_isdigit)) return text;
+  const std::optional<std::string> whole = Cast(*node, config::step::Cast::Type::kInteger);
+  return whole ? CopyTo(scratch_.arena, *whole) : text;
+}
+
+Node* Record::Find(const Field& field) {
+  Node* const stamp = Stamp(field.path);
+  return stamp != nullptr ? stamp : body_.Find(field.path);
 }
 
 Node* Record::Stamp(Route path) {

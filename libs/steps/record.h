@@ -39,6 +39,8 @@ class Record final : private condition::Parsed {
   bool Meets(const condition::Condition& condition);
   // As Node::Text, but nothing for an empty string.
   std::optional<std::string_view> Text(const Field& field);
+  // As Text, but a whole number in plain digits, also if it is written as 7.0 or, as Java does, 1.2345678E7.
+  std::optional<std::string_view> Key(const Field& field);
   // `userId`, else `anonymousId`, else empty.
   std::string_view User();
 
@@ -57,6 +59,7 @@ class Record final : private condition::Parsed {
  private:
   bool Any(const condition::Path& path, absl::FunctionRef<bool(condition::Value)> test) override;
   std::string_view Id(std::string_view member);
+  Node* Find(const Field& field);
   // Null if `path` leads to no stamp.
   Node* Stamp(Route path);
 

@@ -21,7 +21,7 @@ class FileStep final : public Step {
   }
 
   void Apply(Record& record) override {
-    const std::optional<std::string_view> key = record.Text(key_);
+    const std::optional<std::string_view> key = record.Key(key_);
     if (!key) return;
     if (const absl::StatusOr<std::string_view> row = table_->Find(*key, buffer_); !row.ok()) {
       record.Fail("lookup_failed", absl::StrCat("Looking up ", key_.text, ": ", row.status().message(), "."));
@@ -51,13 +51,13 @@ class PostgresStep final : public Step {
   absl::Status Prepare(std::span<Record* const> records) override {
     rows_.clear();
     for (Record* record : records) {
-      if (const std::optional<std::string_view> key = KeyOf(*record)) rows_.try_emplace(*key);
+      if (const std::optional<std::string_view> key = record->Key(key_)) rows_.try_emplace(*key);
     }
     return table_->Fill(connection_, rows_);
   }
 
   void Apply(Record& record) override {
-    const std::optional<std::string_view> key = KeyOf(record);
+    const std::optional<std::string_view> key = record.Key(key_);
     if (!key) return;
     if (const tables::PostgresTable::Row& row = rows_.at(*key); row.ambiguous) {
       record.Fail("lookup_failed", absl::StrCat("Looking up ", key_.text, ": it has several rows that differ."));
@@ -67,13 +67,6 @@ class PostgresStep final : public Step {
   }
 
  private:
-  // An integer column would refuse the number 7.0.
-  std::optional<std::string_view> KeyOf(Record& record) const {
-    const Node* node = record.body().Find(key_.path);
-    const std::optional<std::string_view> key = record.Text(key_);
-    return key && node != nullptr && !node->is_string() ? tables::WithoutZeroFraction(*key) : key;
-  }
-
   const std::shared_ptr<tables::PostgresTable> table_;
   tables::PostgresConnection connection_;
   const Field key_;

@@ -5,8 +5,10 @@
 #include <parquet/arrow/reader.h>
 
 #include <array>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/json.h"
 #include "tables/row_table.h"
 
@@ -94,6 +96,13 @@ absl::Status AppendValue(std::string& out, const arrow::Array& array, std::int64
   return absl::OkStatus();
 }
 
+// A data frame turns a column of ids that has a gap into doubles, and Arrow writes large ones with an exponent.
+std::string KeyTextOf(const arrow::Scalar& cell) {
+  if (cell.type->id() != arrow::Type::DOUBLE) return TextOf(cell);
+  const double number = static_cast<const arrow::DoubleScalar&>(cell).value;
+  return number == std::trunc(number) ? absl::StrFormat("%.0f", number) : TextOf(cell);
+}
+
 absl::Status AddParquetRow(RowTable& table, const arrow::ArrayVector& columns, std::int64_t row) {
   ASSIGN_OR_RETURN(const std::shared_ptr<arrow::Scalar> key, CellAt(*columns[table.key_column()], row));
   if (!key) return absl::OkStatus();
@@ -101,7 +110,7 @@ absl::Status AddParquetRow(RowTable& table, const arrow::ArrayVector& columns, s
   if (!IsText(type) && !IsNumber(type) && type != arrow::Type::BOOL && type != arrow::Type::DATE32) {
     return absl::InvalidArgumentError(absl::StrCat("a key cannot have the type ", key->type->ToString()));
   }
-  return table.Add(TextOf(*key),
+  return table.Add(KeyTextOf(*key),
                    [&](std::string& out, std::size_t column) { return AppendValue(out, *columns[column], row); });
 }
 

@@ -21,14 +21,15 @@ absl::StatusOr<std::size_t> FindColumn(const csv::Header& header, std::string_vi
       absl::StrCat("it has no column `", name, "`, only ", absl::StrJoin(header.names, ", ")));
 }
 
-}  // namespace
-
+// `7` for `7.0`, as data frames write whole numbers. Any other text stays.
 std::string_view WithoutZeroFraction(std::string_view key) {
   const std::size_t point = key.find_last_not_of('0');
   if (point == std::string_view::npos || key[point] != '.' || point + 1 == key.size()) return key;
   const std::string_view digits = absl::StripPrefix(key.substr(0, point), "-");
   return !digits.empty() && std::ranges::all_of(digits, absl::ascii_isdigit) ? key.substr(0, point) : key;
 }
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<RowTable>> RowTable::Make(const std::vector<std::string>& column_names,
                                                          const config::step::Lookup& settings) {

@@ -22,9 +22,6 @@ class Table {
   virtual bool looks_whole() const { return true; }
 };
 
-// `7` for `7.0`, as data frames and some SDKs write whole numbers. Any other text stays.
-std::string_view WithoutZeroFraction(std::string_view key);
-
 using LoadedTable = absl::StatusOr<std::shared_ptr<const Table>>;
 
 LoadedTable ReadCsv(std::string_view bytes, const config::step::Lookup& settings);

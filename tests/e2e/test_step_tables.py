@@ -52,6 +52,14 @@ def test_a_whole_number_is_found_with_or_without_a_zero_fraction(tmp_path):
     assert [row and row["n"] for row in found] == ["a", "a", "b", "c", "d", None, None]
 
 
+def test_a_long_whole_number_is_found_though_a_double_has_held_it(tmp_path):
+    pq.write_table(pa.table({"id": [123456789012.0, None, 0.5], "n": ["a", "b", "c"]}), tmp_path / "t.parquet")
+    assert shops(tmp_path, lookup("t.parquet"), 123456789012, 0.5) == [{"n": "a"}, {"n": "c"}]
+    (tmp_path / "t.csv").write_text("id,n\n12345678,a\n")
+    events = [f'{{"event":"E","userId":"u","properties":{{"shop":{key}}}}}' for key in ("1.2345678E7", '"12345678e0"')]
+    assert [r.get("shop") for r in preview(tmp_path, [lookup("t.csv")], events).records] == [{"n": "a"}, None]
+
+
 def test_a_parquet_file_keeps_its_types(tmp_path):
     columns = {
         "id": pa.array([2**63 + 1, 8, None], pa.uint64()),
@@ -76,6 +84,7 @@ def test_a_parquet_file_keeps_its_types(tmp_path):
         ("t.csv", "id,name\n7,A\n7,B\n", {}, "line 3: an earlier row has the same key"),
         ("t.csv", "id,name\n7,A,B\n", {}, "line 2: it has 3 cells"),
         ("t.csv", "id,name\n7,A\n", {"columns": ["city"]}, "no column `city`, only id, name"),
+        ("t.csv", "id,name\n1.23457E+11,A\n", {}, "line 2: its key has an exponent"),
         ("t.csv", "code,name\n7,A\n", {}, "id"),
         ("t.parquet", "PAR1 and no more", {}, "Parquet"),
         ("t.csv", "\n", {}, "it is empty"),
