@@ -1,4 +1,9 @@
 // user_agent and bots.
+#include <array>
+#include <mutex>
+
+#include "absl/base/no_destructor.h"
+#include "absl/hash/hash.h"
 #include "agents/agents.h"
 #include "steps/step.h"
 #include "tables/lru_cache.h"
@@ -6,8 +11,41 @@
 namespace oncelog::steps {
 namespace {
 
-constexpr std::size_t kAgentCacheBytes = 16 * kMiB;
+constexpr std::size_t kAgentCacheBytes = 64 * kMiB;
 constexpr std::size_t kVisitorCountsBytes = 64 * kMiB;
+
+// What a function says of user agents. All tasks share one, so that each agent is judged once and the common ones stay
+// in the processor's cache. Thread-safe.
+class AgentCache {
+ public:
+  using Judge = std::string (*)(std::string_view agent);
+
+  explicit AgentCache(Judge judge) : judge_(judge) {}
+
+  void Get(std::string_view agent, std::string& json) {
+    Shard& shard = shards_[absl::HashOf(agent, kShards) % kShards];  // Not the hash that the shard's own map uses.
+    std::unique_lock lock(shard.mutex);
+    if (const std::string* known = shard.judged.Find(agent)) {
+      json = *known;
+      return;
+    }
+    lock.unlock();
+    json = judge_(agent);
+    lock.lock();
+    shard.judged.Put(agent, json, json.size());
+  }
+
+ private:
+  static constexpr std::size_t kShards = 32;
+
+  struct Shard {
+    std::mutex mutex;
+    tables::LruCache<std::string> judged{kAgentCacheBytes / kShards};
+  };
+
+  const Judge judge_;
+  std::array<Shard, kShards> shards_;
+};
 
 class UserAgentStep final : public Step {
  public:
@@ -16,19 +54,15 @@ class UserAgentStep final : public Step {
   void Apply(Record& record) override {
     const std::string_view agent = agents::Judged(record.Text(field_).value_or(""));
     if (agent.empty()) return;
-    const std::string* json = described_.Find(agent);
-    if (json == nullptr) {
-      std::string fresh = agents::Describe(agent);
-      const std::size_t bytes = fresh.capacity();
-      json = &described_.Put(agent, std::move(fresh), bytes);
-    }
-    record.Put(into_, *json);
+    static absl::NoDestructor<AgentCache> described(agents::Describe);
+    described->Get(agent, json_);
+    record.Put(into_, json_);
   }
 
  private:
   const Field field_;
   const Field into_;
-  tables::LruCache<std::string> described_{kAgentCacheBytes};
+  std::string json_;
 };
 
 class BotsStep final : public Step {
@@ -50,8 +84,11 @@ class BotsStep final : public Step {
   bool IsCrawler(Record& record) {
     const std::string_view agent = agents::Judged(record.Text(field_).value_or(""));
     if (agent.empty()) return false;
-    const bool* known = crawlers_.Find(agent);
-    return known != nullptr ? *known : crawlers_.Put(agent, agents::IsCrawler(agent));
+    static absl::NoDestructor<AgentCache> crawlers(
+        [](std::string_view text) { return std::string(agents::IsCrawler(text) ? "true" : "false"); });
+    std::string json;
+    crawlers->Get(agent, json);
+    return json == "true";
   }
 
   // Counts by window of event time, so a backlog or an import is judged as live traffic is, in whatever order.
@@ -71,7 +108,6 @@ class BotsStep final : public Step {
   const config::step::Bots settings_;
   const Field field_;
   const Field into_;
-  tables::LruCache<bool> crawlers_{kAgentCacheBytes};
   tables::LruCache<std::int64_t> counts_{kVisitorCountsBytes};
   std::string key_;
 };
