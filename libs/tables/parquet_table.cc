@@ -6,9 +6,9 @@
 
 #include <array>
 #include <cmath>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "base/json.h"
 #include "tables/row_table.h"
 
@@ -100,7 +100,7 @@ absl::Status AppendValue(std::string& out, const arrow::Array& array, std::int64
 std::string KeyTextOf(const arrow::Scalar& cell) {
   if (cell.type->id() != arrow::Type::DOUBLE) return TextOf(cell);
   const double number = static_cast<const arrow::DoubleScalar&>(cell).value;
-  return number == std::trunc(number) ? absl::StrFormat("%.0f", number) : TextOf(cell);
+  return number == std::trunc(number) ? std::format("{:.0f}", number) : TextOf(cell);
 }
 
 absl::Status AddParquetRow(RowTable& table, const arrow::ArrayVector& columns, std::int64_t row) {
