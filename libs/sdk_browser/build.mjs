@@ -1,7 +1,6 @@
-// Writes the script, plain and gzipped, to $OUT_DIR or dist/. With --module, also the package's ES module.
-import { readFile, writeFile } from "node:fs/promises";
+// Writes the script to $OUT_DIR or dist/. With --module, also the package's ES module.
+import { readFile } from "node:fs/promises";
 import { argv, env } from "node:process";
-import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
@@ -10,7 +9,6 @@ const { version } = JSON.parse(await readFile("package.json"));
 const shared = { bundle: true, target: "es2020", define: { VERSION: JSON.stringify(version) } };
 
 await build({ ...shared, entryPoints: ["src/script.ts"], outfile: `${folder}/oncelog.js`, minify: true });
-await writeFile(`${folder}/oncelog.js.gz`, gzipSync(await readFile(`${folder}/oncelog.js`), { level: 9 }));
 if (argv.includes("--module")) {
   await build({ ...shared, entryPoints: ["src/index.ts"], outfile: `${folder}/index.js`, format: "esm" });
 }

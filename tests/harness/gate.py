@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
@@ -41,6 +42,12 @@ def name_of(event: Event) -> str:
 
 def come_back_later(code: str, seconds: int) -> Answer:
     return Answer(429, json.dumps({"code": code, "message": "injected"}).encode(), {"Retry-After": str(seconds)})
+
+
+def captive_portal() -> Answer:
+    """Its clock is a day slow."""
+    date = formatdate(time.time() - 86_400, usegmt=True)
+    return Answer(200, b"<html>Log in</html>", {"Date": date, "Access-Control-Expose-Headers": "Date"})
 
 
 def forward(upload: Upload) -> Answer | None:

@@ -59,7 +59,14 @@ export function createClient(options: Options): Client {
   };
   listen("visibilitychange", () => (document.hidden ? sink.hide(false) : show()), true);
   listen("pagehide", () => sink.hide(true));
-  listen("storage", ({ key, newValue }: StorageEvent) => key === PREFIX + OPTED_OUT && !newValue && pages.restart());
+  // A page from the back/forward cache is entered anew, and only then hears of an opt-in that it missed.
+  let knownToBeOut = sink.isOptedOut();
+  listen("pageshow", () => (knownToBeOut = sink.isOptedOut()));
+  listen("storage", ({ key, newValue }: StorageEvent) => {
+    if (key !== PREFIX + OPTED_OUT) return;
+    if (knownToBeOut && !newValue) pages.restart();
+    knownToBeOut = !!newValue;
+  });
   watchClicks(sink, pages.trail);
   if (settings.autoErrors) watchErrors(sink);
 
@@ -73,7 +80,10 @@ export function createClient(options: Options): Client {
       sink.pass(params);
     }),
     expose: guarded((id, properties) => sink.expose(text(id, "element id"), properties)),
-    optOut: guarded(() => sink.optOut()),
+    optOut: guarded(() => {
+      knownToBeOut = true;
+      sink.optOut();
+    }),
     optIn: guarded(() => {
       const wasOut = sink.isOptedOut();
       sink.optIn();

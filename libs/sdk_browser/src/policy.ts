@@ -60,8 +60,9 @@ export class Policy {
     const { status, body, date } = await request(route(this.settings.url, "/v1/policy", this.settings.writeKey));
     if (!status || isOptedOut()) return;
     const skewMs = date - Date.now();
-    const known = status === 200 && body?.version === 1 ? body : this.advice;
-    const clock = { fetchedAt: Date.now(), skewMs: Math.abs(skewMs) > SKEW_TOLERANCE_MS ? skewMs : 0 };
-    this.advice = shared.set(this.key, { ...known, ...clock });
+    const fresh = { ...body, skewMs: Math.abs(skewMs) > SKEW_TOLERANCE_MS ? skewMs : 0 };
+    // Any other reply may be a captive portal's, with a clock of its own.
+    const known = status === 200 && body?.version === 1 ? fresh : this.advice;
+    this.advice = shared.set(this.key, { ...known, fetchedAt: Date.now() });
   }
 }

@@ -8,7 +8,7 @@ import { isOptedOut, OPTED_OUT, PREFIX, shared, tab } from "./storage.js";
 import type { Visit } from "./trail.js";
 import type { Priority, Properties } from "./types.js";
 import { Uploader } from "./uploader.js";
-import { listen, randomId, toJson } from "./util.js";
+import { guarded, listen, randomId, toJson } from "./util.js";
 import { View } from "./view.js";
 
 declare const VERSION: string;
@@ -138,7 +138,8 @@ export class Recorder implements Sink {
   }
 
   private newView(visit: Partial<Visit>): View {
-    return new View(visit, (event, properties) => this.track(event, properties));
+    // Exposures that are too large must not take the next page view with them.
+    return new View(visit, guarded(this.track.bind(this)));
   }
 
   private toBackground(): void {

@@ -1,5 +1,6 @@
 // The entry of oncelog.js, which takes its options from its own tag and sets `window.oncelog`.
 import { type Client, createClient } from "./index.js";
+import { guarded } from "./util.js";
 
 type Call = [method: keyof Client, ...args: unknown[]];
 
@@ -23,7 +24,7 @@ if (!("track" in early)) {
     maxEvents: number(dataset.maxEvents),
     sessionTimeoutMs: number(dataset.sessionTimeoutMs),
   });
-  const push = ([method, ...args]: Call) => void Reflect.apply(client[method], client, args);
+  const push = guarded(([method, ...args]: Call) => Reflect.apply(client[method], client, args));
   page.oncelog = { ...client, push };
   if (Array.isArray(early)) early.forEach(push);
 }

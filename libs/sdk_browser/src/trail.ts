@@ -34,6 +34,21 @@ export function currentPath(): string {
   return location.pathname + (/^#!?\/[^?&=]*/.exec(location.hash)?.[0] ?? "");
 }
 
+interface NavigationApi {
+  currentEntry: { key: string; index: number } | null;
+  entries(): { key: string }[];
+}
+
+function navigationApi(): NavigationApi | undefined {
+  return (window as { navigation?: NavigationApi }).navigation;
+}
+
+/** Whether going forward leads to this history entry, as far as the browser tells. */
+function isAhead(key: string): boolean {
+  const api = navigationApi();
+  return !!api?.currentEntry && api.entries().findIndex((entry) => entry.key === key) > api.currentEntry.index;
+}
+
 /**
  * Mirrors the tab's history in sessionStorage. `history.state` would be simpler, but belongs to the app's router.
  * Entries are found by their key in the Navigation API; without that API, the nearest with the same URL is taken.
@@ -51,7 +66,9 @@ export class Trail {
   load(move: Move): void {
     this.state = tab.get("trail") ?? this.state;
     const from = document.referrer && new URL(document.referrer);
-    if (move === "traverse" && this.find() >= 0) this.move(move);
+    // The trail never saw this entry, so its pages may lie ahead.
+    if (move === "traverse" && this.find() < 0) this.state = { entries: [], at: -1 };
+    if (move === "traverse" && this.current) this.move(move);
     else if (from && from.origin !== location.origin) this.add({ name: from.origin });
     else if (from && !this.current) this.add(this.opener(from.pathname));
     else this.move(this.current?.key === this.key() ? "replace" : "push");
@@ -63,6 +80,8 @@ export class Trail {
     const found = move === "traverse" ? this.find() : -1;
     if (found >= 0) {
       this.state = { entries: state.entries, at: found };
+    } else if (current && move === "traverse" && isAhead(current.key)) {
+      this.restart(); // Back to a page from before tracking began.
     } else if (current && move === "replace") {
       const name = current.path === currentPath() ? current.name : currentPath();
       Object.assign(current, this.place(), { name, params: this.withQuery(current.params) });
@@ -129,8 +148,7 @@ export class Trail {
   }
 
   private key(): string {
-    const { navigation } = window as { navigation?: { currentEntry: { key: string } | null } };
-    return navigation?.currentEntry?.key ?? location.href;
+    return navigationApi()?.currentEntry?.key ?? location.href;
   }
 
   private place(): Pick<Entry, "key" | "path" | "address"> {

@@ -11,13 +11,14 @@ const BATCH_EVENTS = 200;
 const BATCH_SIZE = 200_000;
 /** Browsers allow 64 KiB to be in flight after a page is gone. */
 const BEACON_BYTES = 60_000;
+const FIRST_BACKOFF_MS = 1000;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 /** A day short of the server's default dedup window. */
 const RESEND_WINDOW_MS = 27 * 86_400_000;
 /** Statuses that can be about what a request holds, and not about the key or the server. */
 const REFUSALS = [400, 403, 413, 422];
 
-type Outcome = "stored" | "refused" | "deferred" | "failed";
+type Outcome = "stored" | "tooLarge" | "refused" | "deferred" | "unanswered" | "failed";
 
 function isOld(row: Row): boolean {
   return Date.now() - row.time > RESEND_WINDOW_MS;
@@ -33,6 +34,8 @@ export class Uploader {
   private serverBusyUntil = 0;
   /** By rank: the server takes only higher priorities until then. */
   private deferredUntil = [0, 0, 0];
+  /** By id: rows that do not pass though the route works. They wait, so that those behind them can go. */
+  private blockedUntil = new Map<string, number>();
   private limit = BATCH_EVENTS;
   private waiting = 0;
   /** Write keys of queued rows that the server does not know. Their rows go out under this page's key. */
@@ -124,8 +127,8 @@ export class Uploader {
       // Newer rows have an upload of their own coming. Without this a steady trickle would go out one by one.
       if (row.time > began && row.time <= Date.now() && row.id[0] !== "0") return true;
       const first = rows[0] ?? row;
-      const deferredMs = (this.deferredUntil[this.rank(row)] ?? 0) - performance.now();
-      const heldMs = Math.max(deferredMs, everything ? 0 : this.policy.heldMs(row));
+      const until = Math.max(this.deferredUntil[this.rank(row)] ?? 0, this.blockedUntil.get(row.id) ?? 0);
+      const heldMs = Math.max(until - performance.now(), everything ? 0 : this.policy.heldMs(row));
       if (heldMs > 0) nextMs = Math.min(nextMs, heldMs, this.policy.refreshMs);
       else if (row.writeKey === first.writeKey && this.rank(row) === this.rank(first)) {
         rows.push(row);
@@ -150,25 +153,32 @@ export class Uploader {
       return this.queue.remove(stale);
     }
     const key = rows[0]?.writeKey as string;
-    let outcome = await this.post(rows, key);
-    if (outcome === "refused" && rows.length > 1) {
-      this.limit = rows.length >> 1;
-      return true;
-    }
-    // A broken proxy may refuse everything. The event is at fault only if an empty batch passes, and it fails again.
-    if (outcome === "refused") {
-      outcome = (await this.post([], key)) === "stored" ? await this.post(rows, key) : "failed";
-    }
+    for (const { id } of rows) this.blockedUntil.delete(id);
+    const outcome = await this.post(rows, key);
     if (outcome === "failed" || outcome === "deferred") return outcome === "deferred";
+    // A proxy's refusal without CORS headers looks like a dead network, as does a link too slow for the batch.
+    if (outcome === "unanswered" && !this.failures) return false;
+    if (outcome !== "stored") return this.narrowDown(rows, key, outcome);
     const removed = await this.queue.remove(rows);
-    if (outcome === "refused") {
-      countDrops("refused", 1);
-      this.limit = BATCH_EVENTS;
-      return false;
-    }
     this.limit = Math.min(BATCH_EVENTS, this.limit + (this.limit >> 2) + 1);
     if (removed) this.failures = this.backoffUntil = 0;
     return removed;
+  }
+
+  /** Looks for the row that keeps a batch from passing. Only access's own word is reason to drop it. */
+  private async narrowDown(rows: Row[], key: string, outcome: Outcome): Promise<boolean> {
+    if ((await this.post([], key)) !== "stored") return false; // The route is at fault.
+    this.failures = this.backoffUntil = 0;
+    if (rows.length > 1) {
+      this.limit = rows.length >> 1;
+      return true;
+    }
+    if (outcome !== "tooLarge") {
+      this.blockedUntil.set(rows[0]?.id as string, performance.now() + FIRST_BACKOFF_MS + this.settings.maxBackoffMs);
+    } else if (await this.queue.remove(rows)) {
+      countDrops("refused", 1);
+    }
+    return false;
   }
 
   private async post(rows: Row[], rowKey: string): Promise<Outcome> {
@@ -178,6 +188,7 @@ export class Uploader {
       route(this.settings.url, "/v1/b", key),
       batchBody(rows, this.policy.skewMs),
     );
+    if (!status) return "unanswered";
     // A captive portal answers 200 too.
     if (status === 200 && body?.success === true) return "stored";
     const pauseMs = Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
@@ -186,16 +197,17 @@ export class Uploader {
       return "deferred";
     }
     this.serverBusyUntil = performance.now() + pauseMs;
-    if (status === 401 && key !== this.settings.writeKey) {
+    if (body?.code === "unauthorized" && key !== this.settings.writeKey) {
       this.unknownKeys.add(key);
       return this.post(rows, rowKey);
     }
     if (status >= 400 && status < 500 && status !== 429) warn(`The server answered ${status}. ${body?.message ?? ""}`);
+    if (body?.code === "too_large") return "tooLarge";
     return REFUSALS.includes(status) ? "refused" : "failed";
   }
 
   private backOff(): false {
-    const ceiling = Math.min(1000 * 2 ** this.failures++, this.settings.maxBackoffMs);
+    const ceiling = Math.min(FIRST_BACKOFF_MS * 2 ** this.failures++, this.settings.maxBackoffMs);
     this.backoffUntil = Math.max(performance.now(), this.serverBusyUntil) + (ceiling * (1 + Math.random())) / 2;
     this.schedule(0);
     return false;

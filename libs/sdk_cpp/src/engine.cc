@@ -32,8 +32,8 @@ Client::Engine::Engine(Options options)
 
 Client::Engine::~Engine() {
   uploader_.Stop();
-  collector_.Stop();
   Record([](Recorder& recorder) { return recorder.Leave(); });
+  collector_.Stop();
   Collect();
   WithStorage([&] { MarkRunning(false); });
 }

@@ -30,7 +30,8 @@ class Client::Engine {
     std::unique_lock lock(recorder_mutex_);
     const Result result = recorder_.identity().device.empty() ? Result::kOptedOut : action(recorder_);
     lock.unlock();
-    if (spool_.OpenBytes() >= spool_limit_) Collect();
+    // The collector has been called. Leaving the work to it lets this thread fill the next file meanwhile.
+    if (!spool_.WaitForRoom(spool_limit_)) Collect();
     return result;
   }
 

@@ -8,6 +8,7 @@ namespace oncelog::sdk {
 namespace {
 
 constexpr std::size_t kMaxPages = 100;
+constexpr std::size_t kMaxParamsBytes = 16 << 10;  // They go into every later event.
 
 }  // namespace
 
@@ -38,6 +39,12 @@ void Path::GoBack() {
   onward_params_ = current()->params;
 }
 
-void Path::Pass(std::string_view params) { onward_params_ = json::Merge(onward_params_, params); }
+bool Path::Pass(std::string_view params) {
+  if (params.size() > kMaxParamsBytes) return false;
+  std::string merged = json::Merge(onward_params_, params);
+  if (merged.size() > kMaxParamsBytes) return false;
+  onward_params_ = std::move(merged);
+  return true;
+}
 
 }  // namespace oncelog::sdk

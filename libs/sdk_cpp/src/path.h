@@ -27,7 +27,8 @@ class Path {
   // Adds `page`, with its `params` laid over those it inherits. One whose key is on the path takes that place instead.
   void Enter(Page page);
   void GoBack();
-  void Pass(std::string_view params);
+  // False, with no change, if the parameters would then be too large.
+  bool Pass(std::string_view params);
 
  private:
   std::deque<Page> pages_;

@@ -72,6 +72,8 @@ void Queue::Connect() {
 
 void Queue::Absorb(const LockedFile& spool) {
   const std::string bytes = spool.Read();
+  // Its writer may have been about to lock it, and then makes it anew. So the name must not count as absorbed.
+  if (bytes.empty()) return;
   const std::scoped_lock lock(mutex_);
   database_->Transact([&] {
     // A crash may have come between this commit and the file's deletion.

@@ -1,15 +1,25 @@
 // Randomness from the operating system. Thread-safe.
 #pragma once
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdint>
-#include <random>
+#include <cstdlib>
 #include <string>
+#include <system_error>
 
 namespace oncelog::sdk {
 
+// Opens no file, so it works in an app that has run out of descriptors.
 inline std::uint64_t RandomNumber() {
-  std::random_device device("/dev/urandom");
-  return std::uniform_int_distribution<std::uint64_t>()(device);
+  std::uint64_t number = 0;
+#if defined(__APPLE__) || defined(__ANDROID__)
+  arc4random_buf(&number, sizeof number);
+#else
+  if (getentropy(&number, sizeof number) != 0) throw std::system_error(errno, std::generic_category(), "getentropy");
+#endif
+  return number;
 }
 
 // 128 bits, as 32 hex digits.

@@ -11,7 +11,6 @@ namespace {
 constexpr std::string_view kPageLeft = "Page Left";
 constexpr std::string_view kExposed = "Elements Exposed";
 constexpr std::string_view kBackgrounded = "Application Backgrounded";
-constexpr std::size_t kMaxParamsBytes = 16 << 10;  // They go into every later event.
 constexpr std::size_t kMaxExposures = 200;
 constexpr std::size_t kMaxExposureBytes = 256 << 10;
 constexpr std::size_t kMaxExposedIds = 10'000;
@@ -149,9 +148,7 @@ Result Recorder::Resume(std::string_view key) {
 }
 
 Result Recorder::Pass(std::string_view params) {
-  if (params.size() > kMaxParamsBytes || !json::Object(params)) return Result::kInvalid;
-  path_.Pass(params);
-  return Result::kOk;
+  return json::Object(params) && path_.Pass(params) ? Result::kOk : Result::kInvalid;
 }
 
 Result Recorder::Arrive() {

@@ -61,11 +61,18 @@ std::size_t Spool::OpenBytes() const {
   return bytes_;
 }
 
+bool Spool::WaitForRoom(std::size_t limit) {
+  std::unique_lock lock(mutex_);
+  const auto has_room = [&] { return bytes_ < limit; };
+  return has_room() || sealed_.wait_for(lock, std::chrono::seconds(1), has_room);
+}
+
 std::optional<LockedFile> Spool::Seal() {
   const std::scoped_lock lock(mutex_);
   std::optional<LockedFile> sealed = std::move(file_);
   file_.reset();
   bytes_ = 0;
+  sealed_.notify_all();
   return sealed;
 }
 

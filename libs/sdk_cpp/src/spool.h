@@ -1,6 +1,7 @@
 // Where an event goes first. One write() makes it safe from a crash, at a fraction of the cost of a transaction.
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <mutex>
 #include <optional>
@@ -23,6 +24,8 @@ class Spool {
   // Throws if the event was not stored.
   void Append(const Event& event);
   std::size_t OpenBytes() const;
+  // Waits until the current file is smaller than `limit`. False if nobody has sealed it within a second.
+  bool WaitForRoom(std::size_t limit);
   // Hands over the current file, if there is one. The next event starts another.
   std::optional<LockedFile> Seal();
 
@@ -32,6 +35,7 @@ class Spool {
  private:
   const fs::path folder_;
   mutable std::mutex mutex_;
+  std::condition_variable sealed_;
   std::optional<LockedFile> file_;
   std::size_t bytes_ = 0;
   std::string record_;

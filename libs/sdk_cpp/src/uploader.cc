@@ -103,10 +103,10 @@ void Uploader::RefreshPolicy() {
   if (Steady::now() < policy_fresh_until_) return;
   const Reply reply = http_.Get("/v1/policy");
   if (reply.status == 0) return;
-  if (reply.date_ms) clock_.Learn(*reply.date_ms, Moment::Now());
-  const bool changed = reply.status == 200 && reply.body != policy_text_;
-  std::shared_ptr<const Policy> fresh = changed ? Policy::Parse(reply.body) : nullptr;
-  if (fresh) {
+  std::shared_ptr<const Policy> fresh = reply.status == 200 ? Policy::Parse(reply.body) : nullptr;
+  // Any other reply may be a captive portal's, with a clock of its own.
+  if (fresh && reply.date_ms) clock_.Learn(*reply.date_ms, Moment::Now());
+  if (fresh && reply.body != policy_text_) {
     Adopt(std::move(fresh));
     policy_text_ = reply.body;
     queue_.Set("policy", policy_text_);
@@ -128,6 +128,9 @@ Uploader::Batch Uploader::NextBatch() {
     const Rule rule = policy_->RuleFor(event.name);
     const Rank rank = rule.rank.value_or(Rank::kNormal);
     Steady::duration held = deferred_until_[static_cast<int>(rank)] - steady_now;
+    if (const auto blocked = blocked_until_.find(id); blocked != blocked_until_.end()) {
+      held = std::max(held, blocked->second - steady_now);
+    }
     const bool hurried = Queue::IsBefore(id, hurry_mark_);
     if (const Millis age = Elapsed(event.moment, now); !hurried && age >= Millis(0) && age < rule.delay) {
       held = std::max<Steady::duration>(held, rule.delay - age);
@@ -147,23 +150,31 @@ Uploader::Batch Uploader::NextBatch() {
 
 // Whether the next batch may follow at once.
 bool Uploader::Deliver(const Batch& batch) {
-  Outcome outcome = Post(batch);
-  if (outcome == Outcome::kRefused && batch.ids.size() > 1) {
-    limit_ = batch.ids.size() / 2;
-    return true;
-  }
-  // A broken proxy may refuse everything. The event is at fault only if an empty batch passes, and it fails again.
-  if (outcome == Outcome::kRefused) outcome = Post({}) == Outcome::kStored ? Post(batch) : Outcome::kFailed;
-  if (outcome == Outcome::kRefused) {
-    queue_.Discard(batch.ids.front());
-    limit_ = options_.batch_events;
-  }
+  for (const Queue::Id id : batch.ids) blocked_until_.erase(id);
+  const Outcome outcome = Post(batch);
+  if (outcome == Outcome::kRefused || outcome == Outcome::kTooLarge) return NarrowDown(batch, outcome);
   if (outcome != Outcome::kStored) return outcome == Outcome::kDeferred;
   delivered_ += batch.ids.size();
   queue_.Remove(batch.ids);
   limit_ = std::min<std::size_t>(options_.batch_events, limit_ + limit_ / 4 + 1);
   failures_ = 0;
   return true;
+}
+
+// Looks for the event that keeps a batch from passing. Only access's own word is reason to drop it.
+bool Uploader::NarrowDown(const Batch& batch, Outcome outcome) {
+  if (Post({}) != Outcome::kStored) return false;  // The route is at fault.
+  failures_ = 0;
+  if (batch.ids.size() > 1) {
+    limit_ = batch.ids.size() / 2;
+    return true;
+  }
+  if (outcome == Outcome::kTooLarge) {
+    queue_.Discard(batch.ids.front());
+  } else {
+    blocked_until_[batch.ids.front()] = Steady::now() + kFirstBackoff + options_.max_backoff;
+  }
+  return false;
 }
 
 Uploader::Outcome Uploader::Post(const Batch& batch) {
@@ -180,6 +191,7 @@ Uploader::Outcome Uploader::Post(const Batch& batch) {
     return Outcome::kDeferred;
   }
   server_busy_until_ = Steady::now() + reply.retry_after;
+  if (ReplyMember(reply, "$.code") == "too_large") return Outcome::kTooLarge;
   return IsRefusal(reply.status) && reply.retry_after == Millis(0) ? Outcome::kRefused : Outcome::kFailed;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -40,7 +41,7 @@ class Uploader {
   std::uint64_t delivered() const { return delivered_; }
 
  private:
-  enum class Outcome { kStored, kRefused, kDeferred, kFailed };
+  enum class Outcome { kStored, kTooLarge, kRefused, kDeferred, kFailed };
 
   struct Batch {
     std::vector<Queue::Id> ids;
@@ -55,6 +56,7 @@ class Uploader {
   void Adopt(std::shared_ptr<const Policy> policy);
   Batch NextBatch();
   bool Deliver(const Batch& batch);
+  bool NarrowDown(const Batch& batch, Outcome outcome);
   Outcome Post(const Batch& batch);
   void BackOff();
 
@@ -80,6 +82,7 @@ class Uploader {
   Steady::time_point backoff_until_;
   Steady::time_point server_busy_until_;
   std::array<Steady::time_point, kRanks> deferred_until_{};
+  std::map<Queue::Id, Steady::time_point> blocked_until_;  // Events that a proxy refuses wait, so that others can go.
 
   Worker worker_{[this] { Run(); }};
 };

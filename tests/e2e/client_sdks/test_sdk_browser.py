@@ -11,7 +11,7 @@ import pytest
 
 from harness import ROOT, WRITE_KEY
 from harness.client import request
-from harness.gate import Answer, come_back_later, drop_reply, forward, name_of
+from harness.gate import Answer, captive_portal, come_back_later, drop_reply, forward, name_of
 from harness.sdk import App, Result, drops, named, numbers, place
 from harness.waiting import wait_until
 
@@ -152,6 +152,31 @@ def test_going_back_restores_referrers_and_params(site, browser, kind):
     assert "secret" not in json.dumps(events)
 
 
+@pytest.mark.parametrize("step", ["history.pushState(null, '', '/detail')", "detail.click()"])
+def test_going_back_to_a_page_from_before_consent_has_no_later_referrer(site, browser, step):
+    site.body = LINKS + "<script>location.pathname == '/list' && !localStorage.asked && oncelog.optOut()</script>"
+    site.open("/list")
+    browser.js(f"localStorage.asked = 1; void setTimeout(() => {{ {step} }})")
+    browser("await page.waitForURL(/detail/)")
+    browser.js("oncelog.optIn()")
+    site.run("history.back()")
+    site.arrives("$page", 2)
+    site.run("oncelog.track('Settled')")
+    site.arrives("Settled")
+    views = named(site.install.delivered(), "$page")
+    assert [place(event)[:2] for event in views] == [("/detail", None), ("/list", None)]
+
+
+def test_a_bad_call_harms_no_other(site, browser):
+    site.html = f"""<script>oncelog = [["trak", "Typo"], ["track", "Early"]]</script>
+      <script src="{site.gate.url}/oncelog.js" data-write-key="{WRITE_KEY}"></script>"""
+    site.open()
+    browser.js("oncelog.expose('huge', {text: 'x'.repeat(2 ** 20)}); oncelog.page('next')")
+    events = site.delivered()
+    assert len(named(events, "Early")) == 1
+    assert [place(event)[0] for event in named(events, "$page")] == ["/", "next"]
+
+
 def test_declared_clicks_exposures_errors_and_background(site, browser):
     site.options |= {"device-info": "", "auto-pages": "false"}
     site.body = """<script>oncelog.page("home", {theme: "dark"})</script>
@@ -229,6 +254,17 @@ def test_refusals_lose_only_an_event_that_can_never_pass(gate, site, browser):
     assert min(upload.time for upload in gate.uploads if upload.time > busy[0].time) >= busy[0].time + 1
 
 
+def test_a_refusal_that_the_page_cannot_read_holds_up_only_its_cause(gate, site, browser):
+    site.open()
+    site.delivered()
+    unreadable = Answer(413, headers={"Access-Control-Allow-Origin": "null"})
+    gate.on_upload = lambda upload: unreadable if len(json.dumps(upload.events)) > 20_000 else upload.forward()
+    browser.js("""for (let n = 0; n < 12; n++) oncelog.track("Bulky", {n, text: "x".repeat(n == 2 ? 3e4 : 4e3)})""")
+    site.arrives("Bulky", 11)
+    gate.on_upload = forward
+    assert numbers(site.delivered(), "Bulky") == list(range(12))
+
+
 BLOCKED = """for (const name of ["localStorage", "sessionStorage", "indexedDB"])
   Object.defineProperty(window, name, {get() { throw new DOMException("", "SecurityError") }})"""
 FULL = """Storage.prototype.setItem = () => { throw new DOMException("", "QuotaExceededError") };
@@ -253,8 +289,12 @@ def test_the_queue_is_bounded_and_works_without_storage(gate, site, browser, sto
     assert len({event["anonymousId"] for event in events}) == 1
 
 
-def test_a_slow_clock_is_corrected(site, browser):
-    browser("await page.clock.setSystemTime(Date.now() - 3 * 3600e3)")
+@pytest.mark.parametrize("slow", ["device", "captive_portal"])
+def test_a_slow_clock_does_not_move_events(gate, site, browser, slow):
+    if slow == "device":
+        browser("await page.clock.setSystemTime(Date.now() - 3 * 3600e3)")
+    else:
+        gate.pages["/v1/policy"] = captive_portal()
     site.open()
     [view] = named(site.delivered(), "$page")
     assert abs(datetime.fromisoformat(view["timestamp"]) - datetime.now(UTC)) < timedelta(minutes=5)

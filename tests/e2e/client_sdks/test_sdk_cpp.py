@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, WRITE_KEY
-from harness.gate import Answer, come_back_later, drop_reply, forward, name_of
+from harness.gate import Answer, captive_portal, come_back_later, drop_reply, forward, name_of
 from harness.ports import free_address
 from harness.sdk import HIGH, LOW, NORMAL, App, Result, drops, named, numbers, place
 from harness.waiting import wait_until
@@ -156,6 +156,18 @@ def test_an_event_too_large_for_the_server_harms_no_other(install, gate, start):
     assert app("stats")["dropped"] == 2
 
 
+def test_an_event_that_only_a_proxy_refuses_is_kept_and_holds_up_no_other(install, gate, start):
+    gate.on_upload = lambda upload: Answer(403) if "Suspect" in upload.names else upload.forward()
+    app = start()
+    app("track", "Suspect")
+    app("burst", "Behind", 20)
+    wait_until(lambda: gate.stored_names().count("Behind") >= 20, "the events behind it")
+    gate.on_upload = forward
+    app.flush()
+    events = install.delivered()
+    assert (len(named(events, "Suspect")), drops(events)) == (1, {})
+
+
 def test_retry_after_holds_even_for_flush(gate, start):
     answers = iter([come_back_later("overloaded", 1)])
     gate.on_upload = lambda upload: next(answers, None) or upload.forward()
@@ -197,6 +209,19 @@ def test_a_full_disk_is_reported_and_outlived(install, start):
     assert drops(events) == {"storage_failed": results.count(Result.STORAGE_FAILED)}
 
 
+def test_running_out_of_file_descriptors_is_outlived(install, gate, start):
+    gate.on_upload = lambda _: None
+    app = start()
+    assert app("track", "Before") == Result.OK
+    limits = resource.prlimit(app.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(app.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+    assert app("flush", 500) == 0
+    resource.prlimit(app.process.pid, resource.RLIMIT_NOFILE, limits)
+    gate.on_upload = forward
+    app.flush()
+    assert len(named(install.delivered(), "Before")) == 1
+
+
 def test_odd_text_arrives_and_bad_calls_are_refused(install, start):
     app = start(no_lifecycle_events=1)
     assert (
@@ -219,6 +244,15 @@ def test_a_wrong_clock_is_corrected(install, start, offset):
     app.flush()
     [event] = install.delivered()
     assert abs(datetime.fromisoformat(event["timestamp"]) - before) < timedelta(minutes=2)
+
+
+def test_a_captive_portal_does_not_set_the_clock(install, gate, start):
+    gate.pages["/v1/policy"] = captive_portal()
+    app = start(no_lifecycle_events=1)
+    app("track", "Timed")
+    app.flush()
+    [event] = install.delivered()
+    assert abs(datetime.fromisoformat(event["timestamp"]) - datetime.now(UTC)) < timedelta(minutes=5)
 
 
 def test_pages_form_a_path_that_going_back_restores(install, start):

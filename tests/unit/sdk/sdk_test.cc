@@ -73,6 +73,27 @@ TEST_CASE("a spool file that outlives its commit is not queued again") {
   CHECK(queue.Size() == 2);
 }
 
+TEST_CASE("a spool file that is collected before its writer has locked it keeps its later events") {
+  const testing::TempFolder folder;
+  Queue queue(folder.path(), 1 << 20, [](std::string_view) {});
+  const fs::path path = folder.path() / "new.spool1";
+  queue.Absorb(LockedFile::Lock(path));
+  fs::remove(path);
+  const LockedFile remade = LockedFile::Lock(path);
+  remade.Append(SpoolOf(folder.path(), {"{}"}).Read());
+  queue.Absorb(remade);
+  CHECK(queue.Size() == 1);
+}
+
+TEST_CASE("parameters cannot pile up until every event is too large") {
+  const testing::TempFolder folder;
+  const std::unique_ptr<Client> client = Client::Open(OfflineOptions(folder.path()));
+  const std::string text(10'000, 'x');
+  CHECK(client->PassParams({{"a", text}}) == Result::kOk);
+  CHECK(client->PassParams({{"b", text}}) == Result::kInvalid);
+  CHECK(client->PassParams({{"a", nullptr}, {"b", text}}) == Result::kOk);
+}
+
 TEST_CASE("times follow the server's clock") {
   ServerClock clock;
   const Moment at_boot{.wall_ms = 5'000, .uptime_ms = 5'000, .run = 1};
