@@ -51,7 +51,7 @@ Answer Pacer::Ask(const std::string& question, const Lane::Work& work) {
   const Duration cpu_before = CpuTimeOfThread();
   ASSIGN_OR_RETURN(auto answer, work());
   const SteadyTime end = Clock::System().Steady();
-  const Duration fresh_for = std::max<Duration>({500ms, end - start, 4 * (CpuTimeOfThread() - cpu_before)});
+  const auto fresh_for = std::max<Duration>({500ms, end - start, 4 * (CpuTimeOfThread() - cpu_before)});
   kept_[question] = {.answer = answer, .stale_at = end + fresh_for};
   return answer;
 }

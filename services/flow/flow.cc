@@ -20,6 +20,7 @@ using Line = v1::LedgerLine;
 // Below one part in this many, packing the wanted entries again is cheaper than sending the frame with a mask.
 constexpr std::uint64_t kRepackBelowOneIn = 4;
 constexpr std::size_t kQueueBatchBytes = 256 * kKiB;
+constexpr Duration kSlowBlock = 5s;
 
 class Flow final : public stage::Stage {
  public:
@@ -43,6 +44,7 @@ class Flow final : public stage::Stage {
   }
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
+    block_began_ = task_->clock().Steady();
     const bool is_replay = input.kind() == v1::Input::KIND_REPLAYS;
     WallTime from = WallTime::min();
     if (is_replay) {
@@ -174,6 +176,7 @@ class Flow final : public stage::Stage {
       } else {
         BookOne(*task_, Line::TERM_NOT_SELECTED, item.entry);
       }
+      RETURN_IF_ERROR(ShowLife());
     }
     return RunSteps();
   }
@@ -189,8 +192,19 @@ class Flow final : public stage::Stage {
     }
     for (const block::Unpacked& item : items) {
       if (!unwanted_[item.group]) Admit(item.entry, from);
+      RETURN_IF_ERROR(ShowLife());
     }
     return RunSteps();
+  }
+
+  // With a costly schema a block can take longer than a task may be silent. A stop waits only for a quick block.
+  absl::Status ShowLife() {
+    if (checked_bodies_.empty()) return absl::OkStatus();
+    const SteadyTime now = task_->clock().Steady();
+    if (now - life_shown_ < 1s) return absl::OkStatus();
+    life_shown_ = now;
+    const absl::Status status = task_->KeepAlive();
+    return now - block_began_ > kSlowBlock ? status : absl::OkStatus();
   }
 
   absl::Status ProcessQueueBatch() {
@@ -241,6 +255,8 @@ class Flow final : public stage::Stage {
   condition::Condition where_;
   bool announcing_replay_ = false;
   bool foreign_logged_ = false;
+  SteadyTime block_began_;
+  SteadyTime life_shown_;
 
   // Reused from batch to batch.
   block::Unpacker unpacker_;

@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from harness import ROOT, WRITE_KEY
-from harness.events import as_sent, track
+from harness.client import request
+from harness.events import as_sent, assert_once, track
 from harness.waiting import wait_until
 
 STRICT_KEY = "wk_strict"
@@ -75,6 +76,20 @@ def test_violations_are_annotated_or_dead_lettered_and_come_back_once_the_schema
     [late] = install.send([track("Gone")], STRICT_KEY)
     assert by_id(install.delivered())[late["messageId"]]["violations"][0]["rule"] == "retired"
     install.run("audit")
+
+
+def test_a_flow_that_a_costly_schema_holds_up_still_stops_and_loses_nothing(on_embedded):
+    install = on_embedded().start()
+    install.stop()
+    costly = {"additionalProperties": {"items": {"anyOf": [{"type": "null"} for _ in range(1900)] + [{}]}}}
+    install.run("catalog", "apply", write(install, {"name": "Order", "schema": costly | {"required": ["price"]}}))
+    sent = install.start().send([track("Order", userId="ada", properties={"a": [1] * 50}) for _ in range(2000)])
+    metrics = install.node("flow").admin
+    wait_until(lambda: "oncelog_catalog_violations_total" in request(metrics, "/metrics").text, "the first check")
+    install.stop()
+
+    install.run("catalog", "apply", write(install, {"name": "Order"}), "--force")
+    assert_once(install.start().delivered(), sent)
 
 
 def test_the_catalog_is_kept_as_a_file_whether_or_not_the_server_runs(on_embedded):
