@@ -117,7 +117,8 @@ class Simulation {
   }
 
   MemoryLog::Fault LogFault() {
-    if (OneIn(40)) FreezeAndTakeOver();
+    // A filter has local state, which a takeover at just the wrong call can leave behind its changelog.
+    if (OneIn(running_.starts_with("filter.") ? 12 : 40)) FreezeAndTakeOver();
     if (!OneIn(60)) return MemoryLog::Fault::kNone;
     return OneIn(2) ? MemoryLog::Fault::kFails : MemoryLog::Fault::kWorksButReportsFailure;
   }

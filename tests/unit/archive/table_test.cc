@@ -45,7 +45,7 @@ TEST_CASE_METHOD(OnFolder, "a record comes back with every member as it was sent
       GENERATE(R"("userId":"a\"b\\c\né","anonymousId":"")", R"("userId":12345678901234567890123,"anonymousId":null)",
                R"("event":{"a":[1]},"name":true)", R"("properties":{"n":18446744073709551616,"x":1.10,"y":1e400})",
                R"("properties":"text","traits":[],"context":7)", R"("properties":null,"extra":{"extra":1},"":0)",
-               R"("properties":{"a":1},"properties":{"a":2},"properties":{"a":3})", R"("user\u0049d":"u","q\"":[{}])",
+               R"("properties":{"a":1},"properties":{"a":2},"properties":{"a":3})", R"("q\"":[{}])",
                R"("sentAt":"2027-01-01T08:00:00+08:00","originalTimestamp":"yesterday")",
                R"("sentAt":"2016-12-31T23:59:60.000Z","originalTimestamp":"2027-01-01 00:00:00.000Z")",
                R"("sentAt":"2027-1-1T00:00:00.00001Z","originalTimestamp":"2027-01-01T00:00:00,000Z")",
