@@ -47,7 +47,7 @@ void AppendEntry(std::string& out, const Entry& entry) {
 
 bool TakeEntry(std::string_view& bytes, Entry& entry) {
   Header header{};
-  if (!TakeFixed(bytes, header) || header.rejected_by > RejectedBy{5} || header.body_bytes < 2 ||
+  if (!TakeFixed(bytes, header) || header.rejected_by > RejectedBy::kWebhook || header.body_bytes < 2 ||
       header.body_bytes > kBodyBytesMax ||
       std::max({header.source_bytes, header.name_bytes, header.user_bytes, header.message_id_bytes}) > kFieldBytesMax) {
     return false;

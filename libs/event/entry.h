@@ -21,7 +21,7 @@ constexpr std::string_view kVerifySource = "_verify";
 constexpr std::string_view kVerifyKeyPrefix = "oncelog-verify-";
 
 // The stage that made an entry a dead letter.
-enum class RejectedBy : std::uint8_t { kNobody = 0, kAccess = 1, kFlow = 2, kFilter = 3, kJoin = 4 };
+enum class RejectedBy : std::uint8_t { kNobody = 0, kAccess = 1, kFlow = 2, kFilter = 3, kJoin = 4, kWebhook = 5 };
 
 // Whether an event is happening now. History is delivered like any other, but stays out of the strategy feed.
 enum class Origin : std::uint8_t {

@@ -30,7 +30,7 @@ std::optional<Letter> LetterOf(record::Reader& reader, const stream::Message& me
                 .reason = text("reason"),
                 .event = record::Find(members, "event").json,
                 .json = json};
-  for (std::uint8_t stage = 1; event::RejectedBy{stage} <= event::RejectedBy{5}; ++stage) {
+  for (std::uint8_t stage = 1; event::RejectedBy{stage} <= event::RejectedBy::kWebhook; ++stage) {
     if (event::StageName(event::RejectedBy{stage}) == text("stage")) letter.stage = event::RejectedBy{stage};
   }
   if (unsigned attempt = 0; absl::SimpleAtoi(text("attempt"), &attempt)) letter.attempt = attempt;

@@ -62,7 +62,7 @@ class LetterReplay {
     if (!entry || letter.attempt == UINT16_MAX) return Refusal("not in a form that can be replayed");
     entry->attempt = letter.attempt + 1;
     if (letter.stage == RejectedBy::kJoin) entry->origin = event::Origin::kReplayToJoin;
-    if (letter.stage == RejectedBy{5}) {
+    if (letter.stage == RejectedBy::kWebhook) {
       if (!flow->webhook) return Refusal(absl::StrCat("of the webhook of flow ", flow->name, ", which has none now"));
       entry->rejected_by = letter.stage;
     }

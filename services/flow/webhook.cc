@@ -171,8 +171,8 @@ class Webhook final : public stage::Stage {
     entry->attempt = refused.attempt;
     std::string body;
     std::string letter;
-    event::Reject(*entry, event::RejectedBy{5}, "webhook_refused", absl::StrCat("The webhook answered ", code, "."),
-                  body);
+    event::Reject(*entry, event::RejectedBy::kWebhook, "webhook_refused",
+                  absl::StrCat("The webhook answered ", code, "."), body);
     event::AppendDeadLetter(letter, *entry, flow_.name);
     task_->Append(dead_output_, {.key = flow_.name, .value = letter});
     rejected_.Increment();
