@@ -1,4 +1,5 @@
 # Page views (PV) and unique visitors (UV) for each page and hour, without bots, from a web server's access log.
+# Run the first command in a terminal of its own. After the import, the rows take a second or two.
 #
 #   build/bin/oncelog standalone --config examples/aggregates/page-views.yaml
 #   build/bin/oncelog import /var/log/nginx/access.log --source web --config examples/aggregates/page-views.yaml

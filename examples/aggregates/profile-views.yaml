@@ -1,4 +1,5 @@
 # Who viewed my profile in the last 90 days, by the job title that the viewer had at the time.
+# Run the first command in a terminal of its own. After the import, the rows take about ten seconds, since the join waits for edits.
 #
 #   build/bin/oncelog standalone --config examples/aggregates/profile-views.yaml
 #   python3 examples/aggregates/make_events.py profiles > profiles.jsonl

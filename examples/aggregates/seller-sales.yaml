@@ -1,4 +1,5 @@
 # Each seller's sales so far today. An order names only its shop; a table says whose shop that is.
+# Run the first command in a terminal of its own. After the import, the rows take a second or two.
 #
 #   build/bin/oncelog standalone --config examples/aggregates/seller-sales.yaml
 #   python3 examples/aggregates/make_events.py orders > orders.jsonl
