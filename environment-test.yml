@@ -15,6 +15,7 @@ dependencies:
   - python-confluent-kafka
   - pyyaml
   - orjson
+  - matplotlib-base
   - prometheus_client
   - ruff
   - mypy

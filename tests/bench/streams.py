@@ -7,7 +7,9 @@ from pathlib import Path
 
 from bench.measure import Result, measure
 from bench.pipelines import BASELINE, SIDES
+from bench.plot import plot
 from bench.report import Row, markdown
+from harness import ROOT
 from harness.traffic import make_traffic
 
 TARGETS = {"kafka": 3, "embedded": 5}
@@ -50,6 +52,7 @@ def rows(folder: Path, scale: float) -> Iterator[Row]:
             results[side] = measure(pipeline, traffic)
     print(f"{events:,} events. Both queues of each side hold each of their events once, unchanged.\n")
     print(table(results), end="\n\n", flush=True)
+    plot(results, ROOT / "build/performance.png")
 
     baseline = results[BASELINE]
     for side, target in TARGETS.items():

@@ -1,20 +1,19 @@
 """A flow posts its queue, and an endpoint in trouble delays nobody else."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from harness.events import assert_once, track, tracks
 from harness.install import ALL
+from harness.local_server import LocalServer
 from harness.waiting import wait_until
 
 
-class Endpoint(ThreadingHTTPServer):
+class Endpoint(LocalServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Receiver)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook"
+        super().__init__(Receiver)
         self.verdict = lambda batch: 204
         self.requests = []
 
@@ -39,13 +38,11 @@ class Receiver(BaseHTTPRequestHandler):
 @pytest.fixture
 def endpoint():
     with Endpoint() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def hooked(endpoint):
-    webhook = {"url": endpoint.url, "batch": 8, "headers": {"Authorization": "Bearer s3cret"}}
+    webhook = {"url": endpoint.url + "/hook", "batch": 8, "headers": {"Authorization": "Bearer s3cret"}}
     return {"name": "hooked", "webhook": webhook}
 
 

@@ -3,16 +3,16 @@
 import contextlib
 import gzip
 import json
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from http.server import BaseHTTPRequestHandler
+from typing import Any
 
 from harness.client import request
 from harness.events import Event
+from harness.local_server import LocalServer
 from harness.waiting import wait_until
 
 
@@ -58,13 +58,12 @@ def drop_reply(upload: Upload) -> None:
     upload.forward()
 
 
-class Gate(ThreadingHTTPServer):
+class Gate(LocalServer):
     """`on_upload` answers each POST; None closes the connection. A GET is answered from `pages`, or else by access."""
 
     def __init__(self, upstream: str) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.upstream = upstream
-        self.url = f"http://127.0.0.1:{self.server_port}"
         self.on_upload: Callable[[Upload], Answer | None] = forward
         self.pages: dict[str, Answer] = {}
         self.uploads: list[Upload] = []
@@ -76,14 +75,6 @@ class Gate(ThreadingHTTPServer):
     def wait_for_tries(self, count: int) -> None:
         before = len(self.uploads)
         wait_until(lambda: len(self.uploads) >= before + count, f"{count} more tries")
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=[0.05]).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

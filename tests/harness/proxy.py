@@ -3,25 +3,25 @@
 import gzip
 import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from http.server import BaseHTTPRequestHandler
+from typing import Any
 
 import orjson
 
 from harness.client import request
 from harness.events import Event
+from harness.local_server import LocalServer
 
 
-class FlakyProxy(ThreadingHTTPServer):
+class FlakyProxy(LocalServer):
     """Answers each event's first try with 503, and drops the reply to its second, which access has stored by then.
 
     Events are told apart by `messageId`, since some SDKs regroup their batches when they retry.
     """
 
     def __init__(self, upstream: str) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.upstream = upstream
-        self.url = f"http://127.0.0.1:{self.server_port}"
         self.sent: dict[str, Event] = {}  # As the SDK first wrote each.
         self.stored: Counter[str] = Counter()  # How often access answered each with success.
         self.confirmed: set[str] = set()  # Those whose success the SDK was told.
@@ -35,14 +35,6 @@ class FlakyProxy(ThreadingHTTPServer):
                 self.sent.setdefault(event["messageId"], event)
                 self._tries[event["messageId"]] += 1
             return min(self._tries[event["messageId"]] for event in events)
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=[0.05]).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
