@@ -61,13 +61,20 @@ Properties& Properties::Set(std::string_view name, Value value) {
 std::string Properties::ToJson() const {
   if (members_.empty() && !parsed_.empty()) return parsed_;
   std::string out = "{";
+  if (!parsed_.empty()) {
+    // A merge patch would mix objects and drop nulls, so it only takes the old members away.
+    Properties removals;
+    for (const auto& [name, value] : members_) removals.Set(name, nullptr);
+    out = json::Merge(parsed_, removals.ToJson());
+    out.pop_back();
+  }
   for (const auto& [name, value] : members_) {
     if (out.size() > 1) out += ',';
     json::AppendString(out, name);
     out.append(":").append(value.json());
   }
   out += '}';
-  return parsed_.empty() ? out : json::Merge(parsed_, out);
+  return out;
 }
 
 }  // namespace oncelog::sdk

@@ -44,6 +44,8 @@ TEST_CASE("values become JSON") {
 
 TEST_CASE("only a JSON object is taken as properties") {
   CHECK(Properties::FromJson(R"( {"a": 1.50, "b": 1} )")->Set("b", 2).ToJson() == R"({"a":1.50,"b":2})");
+  CHECK(Properties::FromJson(R"({"a":{"x":1},"b":1})")->Set("a", Properties{{"y", 2}}).Set("b", nullptr).ToJson() ==
+        R"({"a":{"y":2},"b":null})");
   for (const char* text : {"", "[]", "3", "{a:1}", R"({"a":NaN})", R"({"a":1},"userId":"x")"}) {
     CHECK_FALSE(Properties::FromJson(text));
   }
