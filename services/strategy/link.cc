@@ -68,7 +68,8 @@ class GrpcLink final : public Link {
       const absl::Status status = FollowUntilItEnds(stop);
       if (connected_.exchange(false)) {
         pause = kRetryPause;
-        reported = absl::StatusCode::kOk;
+        // A node that has said goodbye is expected to be away.
+        reported = status.ok() ? absl::StatusCode::kUnavailable : absl::StatusCode::kOk;
       }
       if (!status.ok() && !stop.stop_requested() && std::exchange(reported, status.code()) != status.code()) {
         logging::Warn("cannot follow an access node", {{"address", address_}, {"error", Explained(status)}});
