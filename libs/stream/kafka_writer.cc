@@ -24,6 +24,9 @@ class KafkaWriter final : public Writer {
         .tuning = {{"transaction.timeout.ms", absl::StrCat(kTransactionTimeoutMs)},
                    {"compression.type", "lz4"},
                    {"linger.ms", "1000"},  // A commit sends at once what is left, so only full batches go before it.
+                   // With more than five batches for a partition, the client spins while it waits to send the rest.
+                   {"batch.size", "4000000"},
+                   {"batch.num.messages", "100000"},
                    {"queue.buffering.max.messages", "0"}},
         .required = {{"transactional.id", Prefixed(options_, id)}},
         .add_callbacks =
