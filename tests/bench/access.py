@@ -23,8 +23,9 @@ from harness.process import Process
 from harness.traffic import shop_events
 
 # nginx reads a body only for a handler that wants it, so it passes the request on, without its body.
+# `user` counts only for root, whose default group may not exist.
 NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr;
+user root root; daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{ worker_connections 4096; }}
 http {{
   log_format body escape=none '$msec $remote_addr $request_body';
