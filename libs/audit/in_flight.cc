@@ -28,9 +28,9 @@ absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books
     const auto writer = books.cut().find(block.writer());
     if (writer == books.cut().end() || block.commit() > writer->second.commit()) return absl::OkStatus();
     for (const v1::Frame& frame : block.frames()) {
-      for (const v1::Group& group : frame.groups()) {
-        if (group.masked() || group.minute() < books.first_minute() || group.source() == join::kRowSource) continue;
-        sheets[message.input].cells[{.minute = group.minute(), .source = group.source()}] += block::TallyOf(group);
+      for (const block::Group& group : block::GroupsOf(frame)) {
+        if (group.masked || group.minute < books.first_minute() || group.source == join::kRowSource) continue;
+        sheets[message.input].cells[{.minute = group.minute, .source = std::string(group.source)}] += group.tally;
       }
     }
     return absl::OkStatus();

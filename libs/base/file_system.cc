@@ -11,26 +11,14 @@
 #include <climits>
 
 #include "absl/strings/str_cat.h"
+#include "base/direct_file.h"
 
 namespace oncelog {
 namespace {
 
-absl::Status Failure(std::string_view action, const Path& path, int error = errno) {
-  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path.native()));
-}
-
 class PosixFile final : public File {
  public:
-  static absl::StatusOr<std::unique_ptr<PosixFile>> Open(const Path& path, int flags) {
-    const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0600);
-    if (descriptor < 0) return Failure("open", path);
-    return std::make_unique<PosixFile>(descriptor, path);
-  }
-
-  PosixFile(int descriptor, Path path) : descriptor_(descriptor), path_(std::move(path)) {}
-  PosixFile(const PosixFile&) = delete;
-  PosixFile& operator=(const PosixFile&) = delete;
-  ~PosixFile() override { ::close(descriptor_); }
+  explicit PosixFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
   absl::Status Append(std::span<const std::string_view> pieces) override {
     std::vector<iovec> parts;
@@ -39,9 +27,9 @@ class PosixFile final : public File {
     }
     for (std::span left(parts); !left.empty();) {
       const ssize_t written =
-          ::writev(descriptor_, left.data(), static_cast<int>(std::min<std::size_t>(left.size(), IOV_MAX)));
+          ::writev(descriptor_.number(), left.data(), static_cast<int>(std::min<std::size_t>(left.size(), IOV_MAX)));
       if (written < 0 && errno == EINTR) continue;
-      if (written < 0) return Failure("write", path_);
+      if (written < 0) return descriptor_.Failure("write");
       auto done = static_cast<std::size_t>(written);
       for (; !left.empty() && done >= left[0].iov_len; left = left.subspan(1)) done -= left[0].iov_len;
       if (done > 0)
@@ -50,32 +38,28 @@ class PosixFile final : public File {
     return absl::OkStatus();
   }
 
-  absl::Status Sync() override { return ::fdatasync(descriptor_) == 0 ? absl::OkStatus() : Failure("sync", path_); }
+  absl::Status Sync() override { return descriptor_.Sync(); }
 
   absl::StatusOr<std::size_t> ReadAt(std::uint64_t offset, std::span<char> buffer) const override {
     std::size_t done = 0;
-    while (done < buffer.size()) {
-      const ssize_t count =
-          ::pread(descriptor_, &buffer[done], buffer.size() - done, static_cast<off_t>(offset + done));
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) return Failure("read", path_);
-      if (count > 0) done += static_cast<std::size_t>(count);
+    for (std::size_t count = 1; count > 0 && done < buffer.size(); done += count) {
+      ASSIGN_OR_RETURN(count, descriptor_.ReadSome(offset + done, buffer.subspan(done)));
     }
     return done;
   }
 
-  absl::StatusOr<std::uint64_t> Size() const override {
-    struct stat facts{};
-    if (::fstat(descriptor_, &facts) != 0) return Failure("measure", path_);
-    return static_cast<std::uint64_t>(facts.st_size);
-  }
-
-  int descriptor() const { return descriptor_; }
+  absl::StatusOr<std::uint64_t> Size() const override { return descriptor_.Size(); }
 
  private:
-  int descriptor_;
-  Path path_;
+  const Descriptor descriptor_;
 };
+
+constexpr int kCreateFlags = O_RDWR | O_CREAT | O_TRUNC;
+
+absl::StatusOr<std::unique_ptr<File>> OpenPosixFile(const Path& path, int flags) {
+  ASSIGN_OR_RETURN(Descriptor descriptor, Descriptor::Open(path, flags));
+  return std::make_unique<PosixFile>(std::move(descriptor));
+}
 
 class PosixFileSystem final : public FileSystem {
  public:
@@ -83,21 +67,21 @@ class PosixFileSystem final : public FileSystem {
     const Path whole = std::filesystem::absolute(folder).lexically_normal();
     if (std::error_code ignored; std::filesystem::is_directory(whole, ignored)) return absl::OkStatus();
     RETURN_IF_ERROR(MakeFolder(whole.parent_path()));
-    if (::mkdir(whole.c_str(), 0750) != 0 && errno != EEXIST) return Failure("create", whole);
+    if (::mkdir(whole.c_str(), 0750) != 0 && errno != EEXIST) return FileFailure("create", whole);
     return SyncFolder(whole.parent_path());
   }
 
   absl::StatusOr<std::unique_ptr<File>> LockFolder(const Path& folder) override {
-    ASSIGN_OR_RETURN(auto file, PosixFile::Open(folder, O_RDONLY | O_DIRECTORY));
-    if (::flock(file->descriptor(), LOCK_EX | LOCK_NB) == 0) return file;
-    if (errno != EWOULDBLOCK) return Failure("lock", folder);
+    ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(folder, O_RDONLY | O_DIRECTORY));
+    if (::flock(file.number(), LOCK_EX | LOCK_NB) == 0) return std::make_unique<PosixFile>(std::move(file));
+    if (errno != EWOULDBLOCK) return FileFailure("lock", folder);
     return absl::FailedPreconditionError(
         absl::StrCat(folder.native(), " is in use by another process; give each one its own data_dir"));
   }
 
   absl::Status SyncFolder(const Path& folder) override {
-    ASSIGN_OR_RETURN(auto file, PosixFile::Open(folder, O_RDONLY | O_DIRECTORY));
-    return ::fsync(file->descriptor()) == 0 ? absl::OkStatus() : Failure("sync", folder);
+    ASSIGN_OR_RETURN(const Descriptor file, Descriptor::Open(folder, O_RDONLY | O_DIRECTORY));
+    return ::fsync(file.number()) == 0 ? absl::OkStatus() : FileFailure("sync", folder);
   }
 
   absl::StatusOr<std::vector<std::string>> List(const Path& folder) override {
@@ -106,22 +90,42 @@ class PosixFileSystem final : public FileSystem {
     for (std::filesystem::directory_iterator item(folder, error), end; !error && item != end; item.increment(error)) {
       names.push_back(item->path().filename());
     }
-    if (error) return Failure("list", folder, error.value());
+    if (error) return FileFailure("list", folder, error.value());
     return names;
   }
 
   absl::StatusOr<std::unique_ptr<File>> Create(const Path& path) override {
-    return PosixFile::Open(path, O_RDWR | O_CREAT | O_TRUNC);
+    return OpenPosixFile(path, kCreateFlags);
   }
 
-  absl::StatusOr<std::unique_ptr<File>> Open(const Path& path) override { return PosixFile::Open(path, O_RDONLY); }
+  absl::StatusOr<std::unique_ptr<File>> Open(const Path& path) override { return OpenPosixFile(path, O_RDONLY); }
 
   absl::Status Rename(const Path& from, const Path& to) override {
-    return ::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus() : Failure("rename", from);
+    return ::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus() : FileFailure("rename", from);
   }
 
   absl::Status Remove(const Path& path) override {
-    return ::remove(path.c_str()) == 0 ? absl::OkStatus() : Failure("remove", path);
+    return ::remove(path.c_str()) == 0 ? absl::OkStatus() : FileFailure("remove", path);
+  }
+
+  absl::StatusOr<std::unique_ptr<File>> CreateDirect(const Path& path, std::size_t recent_bytes) override {
+    ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, kCreateFlags));
+    return MakeDirectFile(std::move(file), recent_bytes);
+  }
+
+  absl::StatusOr<std::unique_ptr<File>> OpenDirect(const Path& path) override {
+    ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDONLY));
+    return MakeDirectFile(std::move(file), 0);
+  }
+
+  // Only whole blocks: the kernel would zero a part of one in its cache, behind the back of a direct writer.
+  void Discard(const Path& path, std::uint64_t from, std::uint64_t to) override {
+    const auto first = static_cast<off_t>(RoundUpToBlock(from));
+    const auto end = static_cast<off_t>(RoundDownToBlock(to));
+    if (first >= end) return;
+    if (const absl::StatusOr<Descriptor> file = Descriptor::Open(path, O_WRONLY); file.ok()) {
+      std::ignore = ::fallocate(file->number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, first, end - first);
+    }
   }
 };
 

@@ -48,6 +48,16 @@ class FileSystem {
   virtual absl::Status Rename(const Path& from, const Path& to) = 0;
   virtual absl::Status Remove(const Path& path) = 0;
 
+  // For a log that is read once, soon after: filling the kernel's cache would cost more than the writing. The file
+  // serves its last `recent_bytes` from memory. Until it is closed, and after a crash, up to 4 KiB of zeros follow
+  // what was appended.
+  virtual absl::StatusOr<std::unique_ptr<File>> CreateDirect(const Path& path, std::size_t /*recent_bytes*/) {
+    return Create(path);
+  }
+  virtual absl::StatusOr<std::unique_ptr<File>> OpenDirect(const Path& path) { return Open(path); }
+  // Gives back what it can of the disk between two offsets. Those bytes may then read as zeros.
+  virtual void Discard(const Path& /*path*/, std::uint64_t /*from*/, std::uint64_t /*to*/) {}
+
   absl::StatusOr<std::string> ReadWhole(const Path& path);
   // After any crash the file holds either its old content or all of `content`.
   absl::Status ReplaceDurably(const Path& path, std::string_view content);

@@ -1,6 +1,6 @@
 #include "block/frame.h"
 
-#include <zstd.h>
+#include <algorithm>
 
 namespace oncelog::block {
 namespace {
@@ -13,26 +13,23 @@ absl::Status Damaged() { return absl::DataLossError("a frame's entries do not ma
 
 event::Tally TallyOfFrame(const v1::Frame& frame) {
   event::Tally total;
-  for (const v1::Group& group : frame.groups()) {
-    if (!group.masked()) total += TallyOf(group);
+  for (const Group& group : GroupsOf(frame)) {
+    if (!group.masked) total += group.tally;
   }
   return total;
 }
 
-Unpacker::Unpacker() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {}
-
 absl::StatusOr<std::span<const Unpacked>> Unpacker::Unpack(const v1::Frame& frame) {
   if (frame.plain_bytes() > kPlainBytesMax || frame.range_bits() > event::kRangeBitsMax) return Damaged();
   if (plain_.size() < frame.plain_bytes()) plain_.resize(frame.plain_bytes());
-  if (ZSTD_decompressDCtx(context_.get(), plain_.data(), frame.plain_bytes(), frame.payload().data(),
-                          frame.payload().size()) != frame.plain_bytes()) {
-    return Damaged();
-  }
+  if (!decompressor_.Decompress(frame.codec(), frame.payload(), {plain_.data(), frame.plain_bytes()})) return Damaged();
   entries_.clear();
-  tallies_.assign(frame.groups_size(), {});
+  groups_.clear();
+  std::ranges::copy(GroupsOf(frame), std::back_inserter(groups_));
+  tallies_.assign(groups_.size(), {});
   for (std::string_view rest(plain_.data(), frame.plain_bytes()); !rest.empty();) {
     Unpacked item;
-    if (!TakeFixed(rest, item.group) || item.group < 0 || item.group >= frame.groups_size()) return Damaged();
+    if (!TakeFixed(rest, item.group) || item.group < 0 || item.group >= std::ssize(groups_)) return Damaged();
     item.encoded = rest;
     if (!event::TakeEntry(rest, item.entry) ||
         event::RangeOf(item.entry.fingerprint, static_cast<int>(frame.range_bits())) != frame.range()) {
@@ -40,11 +37,9 @@ absl::StatusOr<std::span<const Unpacked>> Unpacker::Unpack(const v1::Frame& fram
     }
     item.encoded.remove_suffix(rest.size());
     tallies_[item.group] += event::Tally::Of(item.entry.fingerprint);
-    if (!frame.groups(item.group).masked()) entries_.push_back(item);
+    if (!groups_[item.group].masked) entries_.push_back(item);
   }
-  for (int group = 0; group < frame.groups_size(); ++group) {
-    if (tallies_[group] != TallyOf(frame.groups(group))) return Damaged();
-  }
+  if (!std::ranges::equal(tallies_, groups_, {}, {}, &Group::tally)) return Damaged();
   return entries_;
 }
 

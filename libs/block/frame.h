@@ -1,15 +1,13 @@
 // Reading frames: their headers as they are, and their entries through an Unpacker.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "block/stored.h"
+#include "block/codec.h"
+#include "block/group.h"
 #include "event/entry.h"
-
-struct ZSTD_DCtx_s;
 
 namespace oncelog::block {
 
@@ -18,7 +16,7 @@ inline std::int64_t MinuteOf(WallTime time) {
 }
 inline WallTime StartOfMinute(std::int64_t minute) { return WallTime(std::chrono::minutes(minute)); }
 
-// Of a Group, a LedgerLine or anything else with a count and a sum.
+// Of a LedgerLine or anything else with a count and a sum.
 template <class Counted>
 event::Tally TallyOf(const Counted& counted) {
   return {.count = counted.count(), .sum = counted.sum()};
@@ -42,13 +40,14 @@ struct Unpacked {
 // For one thread.
 class Unpacker {
  public:
-  Unpacker();
-
   // The entries that are not masked, valid until the next call. DataLoss unless they add up to the frame's header.
   absl::StatusOr<std::span<const Unpacked>> Unpack(const v1::Frame& frame);
+  // Of the frame that was unpacked last. They point into it.
+  std::span<const Group> groups() const { return groups_; }
 
  private:
-  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
+  Decompressor decompressor_;
+  std::vector<Group> groups_;
   std::string plain_;
   std::vector<Unpacked> entries_;
   std::vector<event::Tally> tallies_;

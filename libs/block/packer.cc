@@ -1,8 +1,5 @@
 #include "block/packer.h"
 
-#include <zstd.h>
-
-#include <array>
 #include <utility>
 
 namespace oncelog::block {
@@ -10,46 +7,55 @@ namespace {
 
 constexpr std::size_t kFrameBytes = 128 * kKiB;
 constexpr std::size_t kDraftedBytesMax = 32 * kMiB;
-constexpr std::size_t kGroupOverheadBytes = 32;
-constexpr int kZstdLevel = 1;
 
 }  // namespace
 
-Packer::Packer(int range_bits, Sink sink)
-    : range_bits_(range_bits), sink_(std::move(sink)), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, kZstdLevel);
-  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, 7);  // As small on events, and a twentieth faster.
-}
+Packer::Packer(int range_bits, Codec codec, Sink sink)
+    : range_bits_(range_bits), sink_(std::move(sink)), compressor_(codec) {}
 
-void Packer::Add(int lane, const event::Entry& entry, std::string_view encoded) {
+void Packer::Add(int lane, const event::Entry& entry, std::invocable<std::string&> auto append) {
   const std::size_t slot =
       (static_cast<std::size_t>(lane) << range_bits_) + event::RangeOf(entry.fingerprint, range_bits_);
   if (slot >= drafts_.size()) drafts_.resize(slot + 1);
   Draft& draft = drafts_[slot];
   const int number = GroupOf(draft, entry);
-  v1::Group& group = *draft.frame.mutable_groups(number);
-  SetTally(group, TallyOf(group) += event::Tally::Of(entry.fingerprint));
+  draft.tallies[number] += event::Tally::Of(entry.fingerprint);
+  const std::size_t before = draft.plain.size();
   AppendFixed(draft.plain, number);
-  draft.plain += encoded;
-  drafted_bytes_ += sizeof number + encoded.size();
-  if (draft.plain.size() + draft.header_bytes >= kFrameBytes) Finish(slot);
+  append(draft.plain);
+  drafted_bytes_ += draft.plain.size() - before;
+  // Closing it while one more such entry still fits keeps the buffer from doubling.
+  if ((2 * draft.plain.size()) - before + draft.groups.size() >= kFrameBytes) Finish(slot);
   if (drafted_bytes_ > kDraftedBytesMax) Flush();
 }
 
+void Packer::Add(int lane, const event::Entry& entry) {
+  Add(lane, entry, [&entry](std::string& plain) { event::AppendEntry(plain, entry); });
+}
+
+void Packer::Add(int lane, const event::Entry& entry, std::string_view encoded) {
+  Add(lane, entry, [encoded](std::string& plain) { plain += encoded; });
+}
+
 int Packer::GroupOf(Draft& draft, const event::Entry& entry) {
-  const std::int64_t minute = MinuteOf(entry.received_at);
-  key_.assign(BytesOf(std::array<std::int64_t, 2>{minute, (std::ssize(entry.source) * 2) + (entry.dead() ? 1 : 0)}));
-  key_.append(entry.source).append(entry.name);
-  const auto [place, is_new] = draft.group_numbers.try_emplace(key_, draft.frame.groups_size());
-  if (is_new) {
-    v1::Group& group = *draft.frame.add_groups();
-    group.set_name(entry.name);
-    group.set_source(entry.source);
-    group.set_minute(minute);
-    group.set_rejected(entry.dead());
-    draft.header_bytes += key_.size() + kGroupOverheadBytes;
-  }
-  return place->second;
+  const Group group{
+      .name = entry.name, .source = entry.source, .minute = MinuteOf(entry.received_at), .rejected = entry.dead()};
+  // Entries often come sorted by name already.
+  if (draft.latest >= 0 && draft.Is(draft.latest, group)) return draft.latest;
+  const auto hash = absl::HashOf(group.name, group.source, group.minute, group.rejected);
+  const auto [place, is_new] = draft.group_numbers.try_emplace(hash, std::ssize(draft.tallies));
+  // Two groups with one hash only cost the second a group for each entry.
+  if (!is_new && draft.Is(place->second, group)) return draft.latest = place->second;
+  draft.starts.push_back(draft.groups.size());
+  draft.tallies.emplace_back();
+  AppendGroup(draft.groups, group);
+  return draft.latest = static_cast<int>(draft.tallies.size()) - 1;
+}
+
+bool Packer::Draft::Is(int number, const Group& group) const {
+  const Group own = *GroupIterator(std::string_view(groups).substr(starts[number]));
+  return own.name == group.name && own.minute == group.minute && own.rejected == group.rejected &&
+         own.source == group.source;
 }
 
 void Packer::Flush() {
@@ -65,20 +71,32 @@ void Packer::Flush() {
 
 void Packer::Finish(std::size_t slot) {
   Draft& draft = drafts_[slot];
-  compressed_.resize(std::max(compressed_.size(), ZSTD_compressBound(draft.plain.size())));
-  const std::size_t size =
-      ZSTD_compress2(context_.get(), compressed_.data(), compressed_.size(), draft.plain.data(), draft.plain.size());
-  if (ZSTD_isError(size) != 0) Die(ZSTD_getErrorName(size));
-  v1::Frame frame = std::exchange(draft.frame, {});
+  v1::Frame frame;
   frame.set_range_bits(range_bits_);
   frame.set_range(slot & ((1U << range_bits_) - 1));
+  frame.mutable_groups()->reserve(draft.groups.size());
+  for (GroupIterator untallied(draft.groups); const event::Tally tally : draft.tallies) {
+    Group group = *untallied;
+    group.tally = tally;
+    AppendGroup(*frame.mutable_groups(), group);
+    ++untallied;
+  }
   frame.set_plain_bytes(draft.plain.size());
-  frame.set_payload(compressed_.data(), size);
+  frame.set_codec(compressor_.codec());
+  frame.set_payload(compressor_.Compress(draft.plain));
+  frame.set_digest(StableHash(frame.payload()));
   drafted_bytes_ -= draft.plain.size();
-  draft.plain.clear();
-  draft.header_bytes = 0;
-  draft.group_numbers.clear();
+  draft.Clear();
   sink_(static_cast<int>(slot >> range_bits_), std::move(frame));
+}
+
+void Packer::Draft::Clear() {
+  groups.clear();
+  starts.clear();
+  tallies.clear();
+  group_numbers.erase(group_numbers.begin(), group_numbers.end());  // Unlike clear, this keeps its memory.
+  latest = -1;
+  plain.clear();
 }
 
 }  // namespace oncelog::block

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "block/frame.h"
-
-struct ZSTD_CCtx_s;
 
 namespace oncelog::block {
 
@@ -18,31 +15,37 @@ class Packer {
  public:
   using Sink = std::function<void(int lane, v1::Frame frame)>;
 
-  Packer(int range_bits, Sink sink);
+  Packer(int range_bits, Codec codec, Sink sink);
 
-  // `encoded` is `entry` as AppendEntry wrote it. Hands frames to the sink as they fill.
+  // Hands frames to the sink as they fill.
+  void Add(int lane, const event::Entry& entry);
+  // The same, sooner, for an entry as AppendEntry wrote it.
   void Add(int lane, const event::Entry& entry, std::string_view encoded);
   // Hands over the rest.
   void Flush();
 
  private:
   struct Draft {
-    v1::Frame frame;
+    std::string groups;  // As in a frame, but for their tallies.
+    std::vector<std::size_t> starts;
+    std::vector<event::Tally> tallies;
+    absl::flat_hash_map<std::size_t, int> group_numbers;  // By hash.
+    int latest = -1;
     std::string plain;
-    std::size_t header_bytes = 0;
-    absl::flat_hash_map<std::string, int> group_numbers;
+
+    bool Is(int number, const Group& group) const;
+    void Clear();
   };
 
+  void Add(int lane, const event::Entry& entry, std::invocable<std::string&> auto append);
   int GroupOf(Draft& draft, const event::Entry& entry);
   void Finish(std::size_t slot);
 
   int range_bits_;
   Sink sink_;
-  std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;
+  Compressor compressor_;
   std::vector<Draft> drafts_;  // By lane, then range.
   std::size_t drafted_bytes_ = 0;
-  std::string key_;
-  std::string compressed_;
 };
 
 }  // namespace oncelog::block

@@ -85,7 +85,7 @@ struct Fanout {
   int own_streams = 16;
   std::vector<std::string> pinned;
   // A name is promoted once it averages this many events a second over `promote_window`. 0 turns promotion off.
-  int promote_rate = 500;
+  int promote_rate = 5000;
   Duration promote_window = 10s;
 };
 

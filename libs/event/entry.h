@@ -15,6 +15,8 @@ namespace oncelog::event {
 constexpr std::size_t kBodyBytesMax = 4 * kMiB;
 constexpr std::size_t kFieldBytesMax = 4 * kKiB;  // Each of source, name, user and message id.
 
+inline std::string_view IfItFits(std::string_view field) { return field.size() <= kFieldBytesMax ? field : ""; }
+
 // The source of `oncelog verify`. No user's flow selects it.
 constexpr std::string_view kVerifySource = "_verify";
 // Put before any valid write key, it sends the request's events to kVerifySource.

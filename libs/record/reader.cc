@@ -37,8 +37,6 @@ Member ReadMember(json::field& field) {
   return member;
 }
 
-std::string_view IfItFits(std::string_view field) { return field.size() <= event::kFieldBytesMax ? field : ""; }
-
 }  // namespace
 
 struct Reader::Parser {
@@ -64,7 +62,7 @@ std::span<const Member> Reader::Members(std::string_view json) {
 
 std::optional<event::Entry> Reader::EntryOf(std::string_view queue_record) {
   const std::span<const Member> members = Members(queue_record);
-  const auto text = [members](std::string_view name) { return IfItFits(Find(members, name).text); };
+  const auto text = [members](std::string_view name) { return event::IfItFits(Find(members, name).text); };
   const auto fingerprint = event::FromHex(text("fingerprint"));
   const auto received_at = ParseRfc3339(text("receivedAt"));
   const auto timestamp = ParseRfc3339(text("timestamp"));
@@ -87,7 +85,7 @@ std::optional<event::Entry> Reader::EntryOf(std::string_view queue_record) {
                       .received_at = *received_at,
                       .timestamp = *timestamp,
                       .source = text("source"),
-                      .name = IfItFits(name_),
+                      .name = event::IfItFits(name_),
                       .user = text("userId").empty() ? text("anonymousId") : text("userId"),
                       .message_id = text("messageId"),
                       .body = body_};

@@ -80,7 +80,8 @@ absl::StatusOr<block::Packer*> Session::PackerOf(const config::Flow& flow) {
   RETURN_IF_ERROR(log_.Ensure({&spec, 1}));
   const int output = task_->AddOutput({.stream = spec.name});
   const auto send = [this, output](int /*lane*/, v1::Frame frame) { task_->Send(output, std::move(frame)); };
-  return &packers_.try_emplace(flow.name, std::countr_zero(static_cast<unsigned>(flow.partitions)), send).first->second;
+  const int range_bits = std::countr_zero(static_cast<unsigned>(flow.partitions));
+  return &packers_.try_emplace(flow.name, range_bits, v1::Frame::CODEC_ZSTD, send).first->second;
 }
 
 absl::Status Session::Send(const config::Flow& flow, const event::Entry& entry) {
@@ -90,9 +91,7 @@ absl::Status Session::Send(const config::Flow& flow, const event::Entry& entry) 
     loop_.reset();  // The event may have reached other flows, and must not be committed in part.
     return packer.status();
   }
-  encoded_.clear();
-  event::AppendEntry(encoded_, entry);
-  (*packer)->Add(0, entry, encoded_);
+  (*packer)->Add(0, entry);
   return absl::OkStatus();
 }
 

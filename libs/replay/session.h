@@ -57,7 +57,6 @@ class Session {
   std::uint64_t sent_ = 0;
   SteadyTime began_;
   SteadyTime reported_at_;
-  std::string encoded_;
 };
 
 }  // namespace oncelog::replay

@@ -34,4 +34,9 @@ bool Bears(const grpc::ServerContextBase& call, std::string_view token) {
   return header != call.client_metadata().end() && IsBearerOf({header->second.data(), header->second.size()}, token);
 }
 
+absl::Status CheckAdminToken(const grpc::ServerContextBase& call, std::string_view admin_token) {
+  if (admin_token.empty() || Bears(call, admin_token)) return absl::OkStatus();
+  return absl::UnauthenticatedError("the bearer token is missing or is not this server's admin.token");
+}
+
 }  // namespace oncelog::rpc

@@ -98,7 +98,7 @@ absl::Status Inbox::Watch(const stream::Partition& partition) { return Add({.par
 
 absl::Status Inbox::Add(const stream::Position& from, v1::Input* input) {
   if (!reader_) {
-    ASSIGN_OR_RETURN(reader_, log_.OpenReader());
+    ASSIGN_OR_RETURN(reader_, log_.OpenLastingReader());
   }
   RETURN_IF_ERROR(reader_->Add(from).status());
   inputs_.push_back(input);

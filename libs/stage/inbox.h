@@ -64,7 +64,7 @@ class Inbox {
   std::vector<v1::Input*> inputs_;  // By the reader's number. Null for a watched partition.
   std::optional<Queue> queue_;
   std::span<const stream::Message> undelivered_;
-  v1::Block block_;  // Reused, since each of its many groups would cost three allocations.
+  v1::Block block_;  // Reused, with its buffers.
   v1::Gap place_;    // Of the record being handled.
   bool poll_failed_ = false;
   bool damage_logged_ = false;

@@ -31,9 +31,7 @@ v1::LedgerLine& Ledger::LineOf(Term term, std::string_view stream, std::string_v
 }
 
 void Ledger::BookFrame(Term term, std::string_view stream, const v1::Frame& frame) {
-  for (const v1::Group& group : frame.groups()) {
-    if (!group.masked()) Book(term, stream, group.source(), group.minute(), block::TallyOf(group));
-  }
+  block::SumGroups(frame, [&](const block::Group& run) { Book(term, stream, run.source, run.minute, run.tally); });
 }
 
 Lines Ledger::TakeLines() {

@@ -13,6 +13,9 @@ constexpr std::size_t kTransactionBytes = 16 * kMiB;
 constexpr int kOpenLinesMax = 128;
 // An upstream transaction shows partition by partition; this fraction of the interval lets the rest arrive.
 constexpr int kSettleDivisor = 8;
+// A task whose input is more than this many intervals old is short of time, and most of a commit's cost is fixed.
+constexpr int kLateIntervals = 4;
+constexpr Duration kCatchUpLingerMax = 4s;
 
 }  // namespace
 
@@ -52,7 +55,11 @@ absl::StatusOr<bool> Loop::Turn(Duration wait) {
   ASSIGN_OR_RETURN(const bool more_outside, stage_->Gather(wait));
   const auto full = [this] { return outbox_.bytes() >= kTransactionBytes || stage_->Full(); };
   ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
-  if (delivery.oldest_block) NoteWork(*delivery.oldest_block);
+  if (delivery.oldest_block) {
+    NoteWork(*delivery.oldest_block);
+    const Duration age = clock_.Now() - std::min(*delivery.oldest_block, clock_.Now());
+    late_by_ = std::clamp<Duration>(age - (kLateIntervals * options_.commit_interval), 0us, kCatchUpLingerMax);
+  }
   if (delivery.watermark) SetWatermark(*delivery.watermark);
   if (full() || clock_.Steady() >= CommitDue()) RETURN_IF_ERROR(Commit());
   return more_outside || delivery.any;
@@ -108,7 +115,7 @@ SteadyTime Loop::CommitDue() const {
   if (!pending_since_) return MarkDue();
   if (mark_now_) return SteadyTime();
   return std::max(committed_at_ + options_.commit_interval,
-                  *pending_since_ + std::max(options_.linger, options_.commit_interval / kSettleDivisor));
+                  *pending_since_ + std::max({options_.linger, late_by_, options_.commit_interval / kSettleDivisor}));
 }
 
 absl::Status Loop::Commit() {

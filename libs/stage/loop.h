@@ -88,6 +88,7 @@ class Loop final : private Task {
 
   std::optional<SteadyTime> pending_since_;
   WallTime oldest_pending_ = WallTime::max();
+  Duration late_by_{};  // When it last read. Work then waits that long for more.
   std::optional<WallTime> reached_;
   SteadyTime committed_at_;
   SteadyTime marked_at_;

@@ -48,7 +48,7 @@ void Meters::Count(const TermCounts& counts) const {
   const auto add = [](metrics::Counter& counter, std::uint64_t count) {
     counter.Increment(static_cast<double>(count));
   };
-  add(events_in, counts[Line::TERM_ACCEPTED] + counts[Line::TERM_READ]);
+  add(events_in, counts[Line::TERM_ACCEPTED] + counts[Line::TERM_READ] + counts[Line::TERM_REPLAYED]);
   add(events_out, counts[Line::TERM_WROTE] + counts[Line::TERM_DELIVERED]);
   add(duplicates, counts[Line::TERM_DUPLICATE]);
   add(dead_letters, counts[Line::TERM_DEAD_LETTER]);

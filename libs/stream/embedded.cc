@@ -59,10 +59,7 @@ class EmbeddedLog final : public Log {
 
   absl::Status Remove(const std::string& stream) override {
     ASSIGN_OR_RETURN(const std::vector<Change> changes, Unlist(stream));
-    for (const Change& change : changes) {
-      if (change.table != Table::kMeta) RETURN_IF_ERROR(state_->store->Reclaim(change));
-    }
-    return absl::OkStatus();
+    return state_->store->Reclaim(changes);
   }
 
   absl::StatusOr<int> CountPartitions(const std::string& stream) override {
@@ -79,7 +76,7 @@ class EmbeddedLog final : public Log {
 
   absl::Status Trim(const Partition& partition, Offset before) override {
     ASSIGN_OR_RETURN(const auto found, Find(partition));
-    return TrimChunks(*state_, *found, ChunkOf(before));
+    return TrimChunks(*state_, {{.partition = found, .first_to_keep = ChunkOf(before)}});
   }
 
   absl::StatusOr<std::unique_ptr<Writer>> OpenWriter(const std::string& id) override {

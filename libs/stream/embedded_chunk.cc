@@ -1,11 +1,11 @@
 #include "stream/embedded_chunk.h"
 
-#include <lz4.h>
+#include "base/lz4.h"
 
 namespace oncelog::stream::embedded {
 namespace {
 
-constexpr std::size_t kChunkBytes = 512 * kKiB;
+constexpr std::size_t kChunkBytes = 256 * kKiB;
 
 struct Header {
   ChunkStamp stamp;
@@ -20,15 +20,6 @@ struct Lengths {
 
 absl::Status Damaged() { return absl::DataLossError("embedded log: a chunk is damaged"); }
 
-std::string Compress(const Header& header, std::string_view plain) {
-  std::string chunk(BytesOf(header));
-  const int size = static_cast<int>(plain.size());
-  chunk.resize_and_overwrite(sizeof header + LZ4_compressBound(size), [&](char* bytes, std::size_t) {
-    return sizeof header + LZ4_compress_default(plain.data(), bytes + sizeof header, size, LZ4_compressBound(size));
-  });
-  return chunk;
-}
-
 }  // namespace
 
 std::string PackChunk(std::span<const Record>& records, bool compress) {
@@ -38,16 +29,17 @@ std::string PackChunk(std::span<const Record>& records, bool compress) {
     bytes += sizeof(Lengths) + records[count].key.size() + records[count].value.size();
   }
   const Header header{.plain_bytes = static_cast<std::uint32_t>(bytes), .compressed = compress ? 1U : 0U};
-  std::string chunk;
-  chunk.reserve(sizeof header + bytes);
-  AppendFixed(chunk, header);
+  std::string chunk(BytesOf(header));
+  std::string scratch;
+  std::string& plain = compress ? scratch : chunk;
+  plain.reserve(plain.size() + bytes);
   for (const Record& record : records.first(count)) {
-    AppendFixed(chunk, Lengths{.key = static_cast<std::uint32_t>(record.key.size()),
+    AppendFixed(plain, Lengths{.key = static_cast<std::uint32_t>(record.key.size()),
                                .value = static_cast<std::uint32_t>(record.value.size())});
-    chunk.append(record.key).append(record.value);
+    plain.append(record.key).append(record.value);
   }
   records = records.subspan(count);
-  if (compress) return Compress(header, std::string_view(chunk).substr(sizeof header));
+  if (compress) AppendLz4(chunk, plain);
   return chunk;
 }
 
@@ -66,8 +58,7 @@ absl::StatusOr<std::vector<Record>> UnpackChunk(std::string& chunk) {
   if (header.compressed != 0) {
     std::string plain;
     plain.resize_and_overwrite(header.plain_bytes, [&](char* bytes, std::size_t) {
-      return std::max(0, LZ4_decompress_safe(rest.data(), bytes, static_cast<int>(rest.size()),
-                                             static_cast<int>(header.plain_bytes)));
+      return ExpandLz4(rest, {bytes, header.plain_bytes}) ? header.plain_bytes : 0;
     });
     chunk = std::move(plain);
     rest = chunk;

@@ -54,29 +54,37 @@ absl::StatusOr<std::int64_t> FirstToKeep(State& state, const Candidate& candidat
 
 }  // namespace
 
-absl::Status TrimChunks(State& state, PartitionState& partition, std::int64_t number) {
+absl::Status TrimChunks(State& state, const std::vector<Cut>& cuts) {
   std::vector<Change> changes;
   {
     const std::scoped_lock turn(state.write_mutex);
-    Extent extent = partition.extent;
-    number = std::min(number, extent.end);
-    if (partition.removed || number <= extent.oldest) return absl::OkStatus();
-    changes.push_back(DeleteChunks(partition, extent.oldest, number));
-    extent.oldest = number;
-    changes.push_back(PutExtent(partition.partition, extent));
+    std::map<PartitionState*, Extent> extents;
+    for (const auto& [partition, first_to_keep] : cuts) {
+      Extent extent = partition->extent;
+      const std::int64_t number = std::min(first_to_keep, extent.end);
+      if (partition->removed || number <= extent.oldest) continue;
+      changes.push_back(DeleteChunks(*partition, std::exchange(extent.oldest, number), number));
+      changes.push_back(PutExtent(partition->partition, extents[partition.get()] = extent));
+    }
+    if (changes.empty()) return absl::OkStatus();
     RETURN_IF_ERROR(state.Write(changes));
     const std::scoped_lock lock(state.mutex);
-    partition.extent = extent;
+    for (const auto& [partition, extent] : extents) partition->extent = extent;
   }
-  return state.store->Reclaim(changes.front());
+  return state.store->Reclaim(changes);
 }
 
+// All at once, so that most data files fall free whole.
 absl::Status ExpireChunks(State& state) {
+  std::vector<Cut> cuts;
+  absl::Status status;
   for (const Candidate& candidate : ListCandidates(state)) {
-    ASSIGN_OR_RETURN(const std::int64_t first, FirstToKeep(state, candidate));
-    RETURN_IF_ERROR(TrimChunks(state, *candidate.partition, first));
+    const absl::StatusOr<std::int64_t> first = FirstToKeep(state, candidate);
+    status.Update(first.status());
+    if (first.ok()) cuts.push_back({.partition = candidate.partition, .first_to_keep = *first});
   }
-  return absl::OkStatus();
+  status.Update(TrimChunks(state, cuts));
+  return status;
 }
 
 }  // namespace oncelog::stream::embedded

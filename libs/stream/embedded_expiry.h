@@ -4,8 +4,13 @@
 
 namespace oncelog::stream::embedded {
 
-// Deletes a partition's chunks below `number`, and frees their space.
-absl::Status TrimChunks(State& state, PartitionState& partition, std::int64_t number);
+struct Cut {
+  std::shared_ptr<PartitionState> partition;
+  std::int64_t first_to_keep = 0;
+};
+
+// Deletes the chunks before each cut, and frees their space.
+absl::Status TrimChunks(State& state, const std::vector<Cut>& cuts);
 
 // Trims what is older than the retention, except what a configured stage has yet to read, up to the cap.
 absl::Status ExpireChunks(State& state);

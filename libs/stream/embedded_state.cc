@@ -114,11 +114,10 @@ void State::AddStream(const Spec& spec) {
 
 absl::Status State::Write(std::vector<Change>& changes) {
   if (options.read_only) return absl::PermissionDeniedError("the embedded log is open for reading only");
-  RETURN_IF_ERROR(failure);
   changes.push_back({.key = std::string(kFormatKey), .value = std::string(kFormat)});
   changes.push_back({.key = std::string(kUptimeKey), .value = std::string(BytesOf(Uptime().count()))});
-  if (const absl::Status status = store->Write(changes); !status.ok()) failure = absl::InternalError(status.message());
-  return failure;
+  const absl::Status status = store->Write(changes);
+  return status.ok() ? status : absl::InternalError(status.message());
 }
 
 Change PutStream(const Spec& spec) {

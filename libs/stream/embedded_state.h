@@ -47,7 +47,7 @@ struct State {
   void AddStream(const Spec& spec);
   // How long the log has been open, over all its lives. Chunks age by this, so no jump of the clock expires them.
   Duration Uptime() const { return uptime_at_open + (options.clock->Steady() - opened_at); }
-  // Needs `write_mutex`. After one failure all later writes fail: the store may hold what memory does not.
+  // Needs `write_mutex`.
   absl::Status Write(std::vector<Change>& changes);
 
   EmbeddedOptions options;
@@ -56,7 +56,6 @@ struct State {
   SteadyTime opened_at;
 
   std::mutex write_mutex;
-  absl::Status failure;
   std::map<std::string, std::uint64_t> epochs;          // By writer id.
   std::map<std::string, std::vector<Position>> unread;  // By writer id.
 

@@ -4,10 +4,33 @@
 #include <rocksdb/db.h>
 #include <rocksdb/table.h>
 
+#include <mutex>
+
 #include "base/bytes.h"
+#include "stream/embedded_data_files.h"
 
 namespace oncelog::stream::embedded {
 namespace {
+
+// A data file costs a commit one more sync, which only that many bytes repay.
+constexpr std::size_t kBulkBytesMin = 32 * kKiB;
+constexpr std::size_t kBulkValueBytesMin = 1 * kKiB;
+
+// The column families after those of Table.
+constexpr std::size_t kLocations = 3;  // Of the timed chunks that are in data files, under their keys.
+constexpr std::size_t kBytesInUse = 4;
+
+bool MayBeBulk(const Change& change) {
+  return change.kind == Change::Kind::kPut && change.table == Table::kTimedChunks &&
+         change.value.size() >= kBulkValueBytesMin;
+}
+
+template <class T>
+absl::StatusOr<T> Fixed(std::string_view bytes) {
+  T value{};
+  if (!TakeFixed(bytes, value)) return absl::DataLossError("the embedded log's list of data files is damaged");
+  return value;
+}
 
 absl::Status ToStatus(const rocksdb::Status& status) {
   if (status.ok()) return absl::OkStatus();
@@ -26,13 +49,13 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Tables() {
   meta.compression = rocksdb::kNoCompression;
   // Chunks go to blob files, which compaction does not rewrite.
   rocksdb::ColumnFamilyOptions chunks = meta;
-  chunks.write_buffer_size = 16 * kMiB;
+  chunks.write_buffer_size = 8 * kMiB;
   chunks.enable_blob_files = true;
   chunks.min_blob_size = 256;
   // Otherwise the chunks kept for one stalled stage would hold every file that they share with others.
   chunks.enable_blob_garbage_collection = true;
   chunks.blob_garbage_collection_age_cutoff = 0.02;
-  return {{rocksdb::kDefaultColumnFamilyName, meta}, {"timed", chunks}, {"trimmed", chunks}};
+  return {{rocksdb::kDefaultColumnFamilyName, meta}, {"timed", chunks}, {"trimmed", chunks}, {"locations", meta}, {"files", meta}};
 }
 
 class RocksStore final : public Store {
@@ -43,6 +66,60 @@ class RocksStore final : public Store {
   ~RocksStore() override {
     for (rocksdb::ColumnFamilyHandle* table : tables_) db_->DestroyColumnFamilyHandle(table).PermitUncheckedError();
   }
+
+  absl::Status Load(const Path& folder, bool read_only) {
+    RETURN_IF_ERROR(OpenDatabase(folder, read_only));
+    DataFiles::BytesInUse in_use;
+    RETURN_IF_ERROR(ScanRows(tables_[kBytesInUse], {}, {}, [&](auto key, auto value) -> absl::Status {
+      ASSIGN_OR_RETURN(const auto id, Fixed<std::uint64_t>(key));
+      ASSIGN_OR_RETURN(in_use[id], Fixed<std::uint64_t>(value));
+      return absl::OkStatus();
+    }));
+    data_.emplace(folder, std::move(in_use));
+    return read_only ? absl::OkStatus() : data_->RemoveUnused();
+  }
+
+  absl::Status Write(const std::vector<Change>& changes) override {
+    const std::scoped_lock lock(mutex_);
+    RETURN_IF_ERROR(failure_);
+    return failure_ = WriteBatch(changes);
+  }
+
+  absl::StatusOr<std::string> Get(Table table, std::string_view key) override {
+    if (table != Table::kTimedChunks) return GetRow(Handle(table), key);
+    const absl::StatusOr<std::string> row = GetRow(tables_[kLocations], key);
+    if (absl::IsNotFound(row.status())) return GetRow(Handle(table), key);
+    RETURN_IF_ERROR(row.status());
+    ASSIGN_OR_RETURN(const auto location, Fixed<Location>(*row));
+    absl::StatusOr<std::string> value = data_->Read(location);
+    // It may have been deleted meanwhile.
+    if (!value.ok()) RETURN_IF_ERROR(GetRow(tables_[kLocations], key).status());
+    return value;
+  }
+
+  absl::Status ScanMeta(const VisitRow& visit) override { return ScanRows(Handle(Table::kMeta), {}, {}, visit); }
+
+  absl::Status Reclaim(std::span<const Change> changes) override {
+    {
+      const std::scoped_lock lock(mutex_);
+      RETURN_IF_ERROR(failure_);  // What a failed write released may still be listed.
+      RETURN_IF_ERROR(data_->Free());
+    }
+    // The write-ahead log holds chunks too, until every table has flushed.
+    RETURN_IF_ERROR(ToStatus(db_->Flush({}, tables_)));
+    for (const Change& change : changes) {
+      if (change.kind != Change::Kind::kDeleteUpTo || change.table == Table::kMeta) continue;
+      const rocksdb::Slice from(change.key);
+      const rocksdb::Slice to(change.value);
+      rocksdb::CompactRangeOptions options;
+      options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+      RETURN_IF_ERROR(ToStatus(db_->CompactRange(options, Handle(change.table), &from, &to)));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  rocksdb::ColumnFamilyHandle* Handle(Table table) const { return tables_[std::to_underlying(table)]; }
 
   absl::Status OpenDatabase(const Path& folder, bool read_only) {
     rocksdb::DBOptions options;
@@ -62,49 +139,68 @@ class RocksStore final : public Store {
     return ToStatus(rocksdb::DB::Open(options, folder, Tables(), &tables_, &db_));
   }
 
-  absl::Status Write(const std::vector<Change>& changes) override {
-    std::size_t bytes = 0;
-    for (const Change& change : changes) bytes += change.key.size() + change.value.size() + 16;
-    rocksdb::WriteBatch batch(bytes + 16);
-    for (const Change& change : changes) RETURN_IF_ERROR(ToStatus(Add(batch, change)));
-    rocksdb::WriteOptions synced;
-    synced.sync = true;
-    return ToStatus(db_->Write(synced, &batch));
-  }
-
-  absl::StatusOr<std::string> Get(Table table, std::string_view key) override {
+  absl::StatusOr<std::string> GetRow(rocksdb::ColumnFamilyHandle* table, std::string_view key) {
     std::string value;
-    RETURN_IF_ERROR(ToStatus(db_->Get({}, Handle(table), key, &value)));
+    RETURN_IF_ERROR(ToStatus(db_->Get({}, table, key, &value)));
     return value;
   }
 
-  absl::Status ScanMeta(const std::function<absl::Status(std::string_view, std::string_view)>& visit) override {
-    const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator({}, Handle(Table::kMeta)));
-    for (row->SeekToFirst(); row->Valid(); row->Next()) {
+  // With no `to`, up to the table's end.
+  absl::Status ScanRows(rocksdb::ColumnFamilyHandle* table, std::string_view from, rocksdb::Slice to,
+                        const VisitRow& visit) {
+    rocksdb::ReadOptions options;
+    if (!to.empty()) options.iterate_upper_bound = &to;
+    const std::unique_ptr<rocksdb::Iterator> row(db_->NewIterator(options, table));
+    for (row->Seek(from); row->Valid(); row->Next()) {
       RETURN_IF_ERROR(visit(row->key().ToStringView(), row->value().ToStringView()));
     }
     return ToStatus(row->status());
   }
 
-  absl::Status Reclaim(const Change& deletion) override {
-    // The write-ahead log holds the chunks too, until every table has flushed.
-    RETURN_IF_ERROR(ToStatus(db_->Flush({}, tables_)));
-    const rocksdb::Slice from(deletion.key);
-    const rocksdb::Slice to(deletion.value);
-    rocksdb::CompactRangeOptions options;
-    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-    return ToStatus(db_->CompactRange(options, Handle(deletion.table), &from, &to));
+  absl::Status WriteBatch(const std::vector<Change>& changes) {
+    ASSIGN_OR_RETURN(const std::vector<Location> locations, WriteBulk(changes));
+    rocksdb::WriteBatch batch;
+    for (auto location = locations.begin(); const Change& change : changes) {
+      RETURN_IF_ERROR(location != locations.end() && MayBeBulk(change)
+                          ? ToStatus(batch.Put(tables_[kLocations], change.key, BytesOf(*location++)))
+                          : Add(batch, change));
+    }
+    for (const auto& [id, bytes] : data_->TakeChanges()) {
+      RETURN_IF_ERROR(ToStatus(bytes > 0 ? batch.Put(tables_[kBytesInUse], BytesOf(id), BytesOf(bytes))
+                                         : batch.Delete(tables_[kBytesInUse], BytesOf(id))));
+    }
+    rocksdb::WriteOptions synced;
+    synced.sync = true;
+    return ToStatus(db_->Write(synced, &batch));
   }
 
- private:
-  rocksdb::ColumnFamilyHandle* Handle(Table table) const { return tables_[std::to_underlying(table)]; }
-
-  rocksdb::Status Add(rocksdb::WriteBatch& batch, const Change& change) const {
-    if (change.kind == Change::Kind::kPut) return batch.Put(Handle(change.table), change.key, change.value);
-    if (change.kind == Change::Kind::kDelete) return batch.Delete(Handle(change.table), change.key);
-    return batch.DeleteRange(Handle(change.table), change.key, change.value);
+  // A location for each change that MayBeBulk, or for none.
+  absl::StatusOr<std::vector<Location>> WriteBulk(const std::vector<Change>& changes) {
+    std::vector<std::string_view> values;
+    std::size_t bytes = 0;
+    for (const Change& change : changes) {
+      if (MayBeBulk(change)) bytes += values.emplace_back(change.value).size();
+    }
+    return bytes < kBulkBytesMin ? std::vector<Location>() : data_->Add(values);
   }
 
+  absl::Status Add(rocksdb::WriteBatch& batch, const Change& change) {
+    if (change.kind == Change::Kind::kPut) return ToStatus(batch.Put(Handle(change.table), change.key, change.value));
+    if (change.kind == Change::Kind::kDelete) return ToStatus(batch.Delete(Handle(change.table), change.key));
+    if (change.table == Table::kTimedChunks) {
+      RETURN_IF_ERROR(ScanRows(tables_[kLocations], change.key, change.value, [&](auto, auto row) -> absl::Status {
+        ASSIGN_OR_RETURN(const auto location, Fixed<Location>(row));
+        data_->Release(location);
+        return absl::OkStatus();
+      }));
+      RETURN_IF_ERROR(ToStatus(batch.DeleteRange(tables_[kLocations], change.key, change.value)));
+    }
+    return ToStatus(batch.DeleteRange(Handle(change.table), change.key, change.value));
+  }
+
+  std::mutex mutex_;
+  absl::Status failure_;
+  std::optional<DataFiles> data_;
   std::unique_ptr<File> lock_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> tables_;
@@ -114,7 +210,7 @@ class RocksStore final : public Store {
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const Path& folder, bool read_only) {
   auto store = std::make_unique<RocksStore>();
-  RETURN_IF_ERROR(store->OpenDatabase(folder, read_only));
+  RETURN_IF_ERROR(store->Load(folder, read_only));
   return store;
 }
 

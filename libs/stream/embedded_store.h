@@ -1,8 +1,10 @@
-// RocksDB as the embedded log uses it: three tables, atomic synced writes. Private to this library. Thread-safe.
+// RocksDB and data files as the embedded log uses them: three tables, atomic synced writes.
+// Private to this library. Thread-safe.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,15 +25,18 @@ struct Change {
 
 class Store {
  public:
+  using VisitRow = std::function<absl::Status(std::string_view key, std::string_view value)>;
+
   static absl::StatusOr<std::unique_ptr<Store>> Open(const Path& folder, bool read_only);
   virtual ~Store() = default;
 
+  // After one failure all later writes fail: the disk may hold what memory does not. A chunk is put only once.
   virtual absl::Status Write(const std::vector<Change>& changes) = 0;
   virtual absl::StatusOr<std::string> Get(Table table, std::string_view key) = 0;
   // Visits the keys of kMeta in order.
-  virtual absl::Status ScanMeta(const std::function<absl::Status(std::string_view, std::string_view)>& visit) = 0;
-  // Gives the disk space of a kDeleteUpTo back.
-  virtual absl::Status Reclaim(const Change& deletion) = 0;
+  virtual absl::Status ScanMeta(const VisitRow& visit) = 0;
+  // Gives back the disk of the chunks that `changes` have deleted.
+  virtual absl::Status Reclaim(std::span<const Change> changes) = 0;
 };
 
 }  // namespace oncelog::stream::embedded

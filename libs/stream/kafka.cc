@@ -62,7 +62,8 @@ class KafkaLog final : public Log {
     });
   }
 
-  absl::StatusOr<std::unique_ptr<Reader>> OpenReader() override { return kafka::OpenReader(options_); }
+  absl::StatusOr<std::unique_ptr<Reader>> OpenReader() override { return kafka::OpenReader(options_, 250ms); }
+  absl::StatusOr<std::unique_ptr<Reader>> OpenLastingReader() override { return kafka::OpenReader(options_, 1s); }
 
   absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& group, const std::string& stream,
                                                    OnAssignment on_assignment) override {

@@ -10,10 +10,10 @@ namespace {
 constexpr std::size_t kBytesPerPoll = 2 * kMiB;
 constexpr std::size_t kRecordsPerPoll = 10'000;
 
-absl::StatusOr<Client> MakeConsumer(const KafkaOptions& options) {
+absl::StatusOr<Client> MakeConsumer(const KafkaOptions& options, Duration fetch_wait) {
   const ClientRole role = {
       .type = RD_KAFKA_CONSUMER,
-      .tuning = {{"fetch.wait.max.ms", "250"},
+      .tuning = {{"fetch.wait.max.ms", absl::StrCat(fetch_wait / 1ms)},
                  {"fetch.error.backoff.ms", "100"},
                  {"fetch.queue.backoff.ms", "10"},
                  {"fetch.max.bytes", absl::StrCat(kMessageBytesMax)},
@@ -33,14 +33,14 @@ absl::StatusOr<Client> MakeConsumer(const KafkaOptions& options) {
 // Reads given partitions from given offsets, with no consumer group: positions live in our own checkpoints.
 class KafkaReader final : public Reader {
  public:
-  explicit KafkaReader(const KafkaOptions& options) : options_(options) {}
+  KafkaReader(const KafkaOptions& options, Duration fetch_wait) : options_(options), fetch_wait_(fetch_wait) {}
   KafkaReader(const KafkaReader&) = delete;
   KafkaReader& operator=(const KafkaReader&) = delete;
   ~KafkaReader() override { Disconnect(); }
 
   absl::Status Connect() {
     Disconnect();
-    ASSIGN_OR_RETURN(client_, MakeConsumer(options_));
+    ASSIGN_OR_RETURN(client_, MakeConsumer(options_, fetch_wait_));
     queue_.reset(rd_kafka_queue_new(client_.get()));
     for (int number = 0; number < std::ssize(inputs_); ++number) RETURN_IF_ERROR(StartFetching(number));
     met_damage_ = false;
@@ -141,6 +141,7 @@ class KafkaReader final : public Reader {
   }
 
   const KafkaOptions& options_;
+  const Duration fetch_wait_;
   Client client_;
   Queue queue_;
   std::vector<Input> inputs_;
@@ -153,8 +154,8 @@ class KafkaReader final : public Reader {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const KafkaOptions& options) {
-  auto reader = std::make_unique<KafkaReader>(options);
+absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const KafkaOptions& options, Duration fetch_wait) {
+  auto reader = std::make_unique<KafkaReader>(options, fetch_wait);
   RETURN_IF_ERROR(reader->Connect());
   return reader;
 }

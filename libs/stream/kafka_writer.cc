@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <atomic>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "stream/kafka_client.h"
@@ -9,6 +11,7 @@ namespace {
 // A dead writer's open transaction holds up every reader of its partitions for this long.
 constexpr int kTransactionTimeoutMs = 10'000;
 constexpr std::int16_t kEndTxnApiKey = 26;
+constexpr std::size_t kRecordOverheadBytes = 36;
 
 class KafkaWriter final : public Writer {
  public:
@@ -24,13 +27,16 @@ class KafkaWriter final : public Writer {
         .tuning = {{"transaction.timeout.ms", absl::StrCat(kTransactionTimeoutMs)},
                    {"compression.type", "lz4"},
                    {"linger.ms", "1000"},  // A commit sends at once what is left, so only full batches go before it.
-                   // With more than five batches for a partition, the client spins while it waits to send the rest.
-                   {"batch.size", "4000000"},
-                   {"batch.num.messages", "100000"},
+                   {"batch.size", absl::StrCat(kMessageBytesMax)},
+                   {"batch.num.messages", "1000000"},
                    {"queue.buffering.max.messages", "0"}},
         .required = {{"transactional.id", Prefixed(options_, id)}},
         .add_callbacks =
-            [this](rd_kafka_conf_t* conf) { rd_kafka_conf_interceptor_add_on_new(conf, "oncelog", OnNew, this); },
+            [this](rd_kafka_conf_t* conf) {
+              rd_kafka_conf_interceptor_add_on_new(conf, "oncelog", OnNew, this);
+              // Without reports to wake it, a flush looks only every 10 ms. A failure fails the commit by itself.
+              rd_kafka_conf_set_dr_msg_cb(conf, [](rd_kafka_t*, const rd_kafka_message_t*, void*) {});
+            },
     };
     ASSIGN_OR_RETURN(client_, MakeClient(options_, role));
     return While("cannot open a Kafka transaction",
@@ -58,7 +64,7 @@ class KafkaWriter final : public Writer {
   absl::Status Transact(const Batch& batch) {
     end_requests_ = 0;
     RETURN_IF_ERROR(ToStatus(rd_kafka_begin_transaction(client_.get())));
-    for (const Batch::Append& append : batch.appends) RETURN_IF_ERROR(While(append.partition.stream, Produce(append)));
+    RETURN_IF_ERROR(ProduceInRounds(batch));
     RETURN_IF_ERROR(ToStatus(rd_kafka_commit_transaction(client_.get(), -1)));
     // An earlier copy of the request may still be on its way, and would end our next transaction half done
     // (KAFKA-17754). Only a new epoch, which the next writer gets, makes the broker refuse it.
@@ -66,17 +72,36 @@ class KafkaWriter final : public Writer {
     return absl::OkStatus();
   }
 
-  absl::Status Produce(const Batch::Append& append) {
-    ASSIGN_OR_RETURN(rd_kafka_topic_t* const topic, TopicOf(append.partition.stream));
+  // The client spins while a partition's second batch waits for its first, so a round gives each partition only one.
+  absl::Status ProduceInRounds(const Batch& batch) {
+    std::vector<std::span<const Record>> left;
+    for (const Batch::Append& append : batch.appends) left.emplace_back(append.records);
+    for (;;) {
+      for (const auto [append, records] : std::views::zip(batch.appends, left)) {
+        RETURN_IF_ERROR(While(append.partition.stream, ProduceOneBatch(append.partition, records)));
+      }
+      if (std::ranges::all_of(left, std::ranges::empty)) return absl::OkStatus();
+      RETURN_IF_ERROR(ToStatus(rd_kafka_flush(client_.get(), 2 * kTransactionTimeoutMs)));
+    }
+  }
+
+  // Moves past the records that it took.
+  absl::Status ProduceOneBatch(const Partition& partition, std::span<const Record>& records) {
+    if (records.empty()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(rd_kafka_topic_t* const topic, TopicOf(partition.stream));
     messages_.clear();
-    for (const Record& record : append.records) {
+    std::size_t bytes = 0;
+    for (const Record& record : records) {
+      bytes += record.key.size() + record.value.size() + kRecordOverheadBytes;
+      if (bytes > kRecordBytesMax && !messages_.empty()) break;
       messages_.push_back({.payload = record.value.empty() ? nullptr : const_cast<char*>(record.value.data()),
                            .len = record.value.size(),
                            .key = record.key.empty() ? nullptr : const_cast<char*>(record.key.data()),
                            .key_len = record.key.size()});
     }
+    records = records.subspan(messages_.size());
     const int count = static_cast<int>(messages_.size());
-    if (rd_kafka_produce_batch(topic, append.partition.index, 0, messages_.data(), count) == count) {
+    if (rd_kafka_produce_batch(topic, partition.index, 0, messages_.data(), count) == count) {
       return absl::OkStatus();
     }
     // A record refused here would not stop the transaction from committing without it.

@@ -127,6 +127,8 @@ class Log {
   // Fences every earlier writer with this id, and settles its open transaction, before it returns.
   virtual absl::StatusOr<std::unique_ptr<Writer>> OpenWriter(const std::string& id) = 0;
   virtual absl::StatusOr<std::unique_ptr<Reader>> OpenReader() = 0;
+  // For a reader that stays: it costs less while nothing comes, and takes longer to begin and to move without records.
+  virtual absl::StatusOr<std::unique_ptr<Reader>> OpenLastingReader() { return OpenReader(); }
   virtual absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& group, const std::string& stream,
                                                            OnAssignment on_assignment) = 0;
 };

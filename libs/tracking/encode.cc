@@ -13,8 +13,6 @@ namespace {
 // About what an entry has beyond the client's bytes.
 constexpr std::size_t kEntryExtraBytes = 192;
 
-std::string_view IfItFits(std::string_view field) { return field.size() <= event::kFieldBytesMax ? field : ""; }
-
 class Encoder {
  public:
   Encoder(const Upload& upload, const Arrival& arrival, const config::Limits& limits)
@@ -63,9 +61,9 @@ class Encoder {
     return {.received_at = arrival_.received_at,
             .timestamp = arrival_.received_at,
             .source = arrival_.source,
-            .name = IfItFits(facts.name),
-            .user = IfItFits(facts.user),
-            .message_id = IfItFits(facts.message_id)};
+            .name = event::IfItFits(facts.name),
+            .user = event::IfItFits(facts.user),
+            .message_id = event::IfItFits(facts.message_id)};
   }
 
   std::optional<ClientTime> SentAt(const Index& index) const {

@@ -1,5 +1,6 @@
 #include "tracking/upload.h"
 
+#include <cstring>
 #include <utility>
 
 #include "tracking/parser.h"
@@ -14,11 +15,17 @@ constexpr auto kNames = std::to_array<std::string_view>(
      "fingerprint", "receivedAt", "batch",        "ip",          "direct",    "historical", "violations"});
 static_assert(kNames.size() == std::to_underlying(Key::kOther));
 
+template <std::size_t I>
+[[gnu::always_inline]] inline bool IsName(std::string_view name) {
+  constexpr std::string_view kName = kNames[I];
+  return name.size() == kName.size() && std::memcmp(name.data(), kName.data(), kName.size()) == 0;
+}
+
 // Unrolled, so that each comparison is with a constant.
 template <std::size_t... I>
 Key FindKey(std::string_view name, std::index_sequence<I...>) {
   Key key = Key::kOther;
-  std::ignore = ((name == kNames[I] && (key = static_cast<Key>(I), true)) || ...);
+  std::ignore = ((IsName<I>(name) && (key = static_cast<Key>(I), true)) || ...);
   return key;
 }
 

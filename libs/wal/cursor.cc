@@ -62,7 +62,7 @@ absl::StatusOr<std::span<const std::string_view>> Cursor::Next(Duration wait) {
   if (follows) MovePast(segments_.LastRemoved());
   if (!segment) return payloads_;
   if (!file_ || segment->id != at_.segment) {
-    auto file = files_.Open(segments_.PathOf(*segment));
+    auto file = segments_.Open(reader_, *segment);
     if (follows && absl::IsNotFound(file.status())) {
       if (segment->kept) MovePast(*segment);  // Any other is just being renamed or removed.
       return payloads_;

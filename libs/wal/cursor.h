@@ -38,7 +38,7 @@ class Cursor {
   const Reader reader_;
   Position at_;
   std::uint64_t number_ = 0;
-  std::unique_ptr<File> file_;
+  std::shared_ptr<File> file_;
   std::string buffer_;
   std::vector<std::string_view> payloads_;
   std::vector<std::uint64_t> ends_;

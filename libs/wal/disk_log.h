@@ -73,7 +73,7 @@ class DiskLog {
   Segments segments_;
 
   // For the writing thread only.
-  std::unique_ptr<File> file_;
+  std::shared_ptr<File> file_;
   Position end_;
 
   std::mutex mutex_;

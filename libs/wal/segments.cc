@@ -5,12 +5,14 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/bytes.h"
 
 namespace oncelog::wal {
 namespace {
 
 constexpr std::string_view kExtension = "wal1";  // The digit is the format version.
 constexpr std::string_view kKeptExtension = "kept1";
+constexpr std::size_t kRecentBytes = 4 * kMiB;
 
 bool Sees(Reader reader, const Segment& segment) { return reader == Reader::kFollower || !segment.kept; }
 
@@ -62,12 +64,13 @@ Path Segments::PathOf(const Segment& segment) const {
                                 segment.kept ? kKeptExtension : kExtension);
 }
 
-absl::StatusOr<std::unique_ptr<File>> Segments::Add(std::uint64_t id) {
+absl::StatusOr<std::shared_ptr<File>> Segments::Add(std::uint64_t id) {
   const Segment segment{.number = ++last_number_, .id = id, .open = true};
-  ASSIGN_OR_RETURN(auto file, files_.Create(PathOf(segment)));
+  ASSIGN_OR_RETURN(std::shared_ptr<File> file, files_.CreateDirect(PathOf(segment), kRecentBytes));
   {
     const std::scoped_lock lock(mutex_);
     list_.push_back(segment);
+    open_file_ = file;
   }
   RETURN_IF_ERROR(files_.SyncFolder(folder_));
   return file;
@@ -84,10 +87,20 @@ void Segments::GrowLast(std::uint64_t bytes) {
 
 void Segments::CloseLast() {
   const std::scoped_lock lock(mutex_);
+  open_file_.reset();
   if (list_.empty() || !list_.back().open) return;
   list_.back().open = false;
   // A full disk would otherwise leave a file behind for each refused request.
   if (list_.back().bytes == 0 && files_.Remove(PathOf(list_.back())).ok()) list_.pop_back();
+}
+
+absl::StatusOr<std::shared_ptr<File>> Segments::Open(Reader reader, const Segment& segment) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (open_file_ && list_.back().id == segment.id) return open_file_;
+  }
+  // Several followers may want the same old stretch.
+  return reader == Reader::kFollower ? files_.Open(PathOf(segment)) : files_.OpenDirect(PathOf(segment));
 }
 
 std::optional<Segment> Segments::Find(Reader reader, std::uint64_t id) const {

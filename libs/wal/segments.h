@@ -37,10 +37,11 @@ class Segments {
   Path PathOf(const Segment& segment) const;
 
   // Makes a new last segment, with its name already durable.
-  absl::StatusOr<std::unique_ptr<File>> Add(std::uint64_t id);
+  absl::StatusOr<std::shared_ptr<File>> Add(std::uint64_t id);
   void GrowLast(std::uint64_t bytes);
   void CloseLast();
 
+  absl::StatusOr<std::shared_ptr<File>> Open(Reader reader, const Segment& segment) const;
   std::optional<Segment> Find(Reader reader, std::uint64_t id) const;
   // The first segment with something to read at or after this place, waiting up to `wait` for one.
   std::optional<Segment> NextReadable(Reader reader, std::uint64_t number, std::uint64_t offset, Duration wait) const;
@@ -71,6 +72,7 @@ class Segments {
   mutable std::condition_variable grown_;
   std::deque<Segment> list_;  // The kept ones come first.
   Segment last_removed_;
+  std::shared_ptr<File> open_file_;  // Of the last segment, while that is open.
   std::uint64_t last_number_ = 0;
   std::atomic<std::uint64_t> unshipped_bytes_ = 0;
   std::atomic<std::uint64_t> kept_bytes_ = 0;

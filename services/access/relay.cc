@@ -21,13 +21,18 @@ int RangeBitsFor(const config::Config& config) {
   return std::countr_zero(partitions);
 }
 
+// On Kafka the three hops of a larger frame cost more than the better compression.
+block::Codec CodecFor(const config::Config& config) {
+  return config.kafka ? v1::Frame::CODEC_ZSTD : v1::Frame::CODEC_LZ4;
+}
+
 class Relay final : public stage::Stage {
  public:
   Relay(const config::Config& config, DiskIntake& intake)
       : config_(config),
         intake_(intake),
         routes_(config.fanout.pools),
-        packer_(RangeBitsFor(config), [this](int /*lane*/, v1::Frame frame) { Ship(std::move(frame)); }) {}
+        packer_(RangeBitsFor(config), CodecFor(config), [this](int /*lane*/, v1::Frame frame) { Ship(std::move(frame)); }) {}
 
   absl::Status Start(stage::Task& task) override {
     task_ = &task;
@@ -104,9 +109,9 @@ class Relay final : public stage::Stage {
   }
 
   void Ship(v1::Frame frame) {
-    for (const v1::Group& group : frame.groups()) {
-      task_->Book(v1::LedgerLine::TERM_ACCEPTED, group.source(), group.minute(), block::TallyOf(group));
-    }
+    block::SumGroups(frame, [this](const block::Group& run) {
+      task_->Book(v1::LedgerLine::TERM_ACCEPTED, run.source, run.minute, run.tally);
+    });
     task_->Send(output_, std::move(frame));
   }
 

@@ -89,8 +89,8 @@ class Api final : public v1::Admin::Service {
 
  private:
   grpc::Status Guarded(const grpc::ServerContext& call, const std::function<absl::Status()>& work) const {
-    if (token_.empty() || rpc::Bears(call, token_)) return rpc::ToGrpc(work());
-    return {grpc::StatusCode::UNAUTHENTICATED, "the bearer token is missing or is not this server's admin.token"};
+    const absl::Status allowed = rpc::CheckAdminToken(call, token_);
+    return rpc::ToGrpc(allowed.ok() ? work() : allowed);
   }
 
   const std::string token_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "block/group.h"
 #include "event/entry.h"
 
 namespace oncelog::console {
@@ -36,12 +37,12 @@ void Census::Add(const Placed& placed) {
   const Place place{
       .written_at = FromMicros(placed.block.written_at()), .partition = placed.partition, .offset = placed.offset};
   for (const v1::Frame& frame : placed.block.frames()) {
-    for (const v1::Group& group : frame.groups()) {
-      Seen* seen = group.rejected() || group.source() == event::kVerifySource ? nullptr : Enter(group.name());
+    for (const block::Group& group : block::GroupsOf(frame)) {
+      Seen* seen = group.rejected || group.source == event::kVerifySource ? nullptr : Enter(std::string(group.name));
       if (seen == nullptr) continue;
-      seen->events += group.count();
-      if (seen->sources.size() < kSourcesOfName && !std::ranges::contains(seen->sources, group.source())) {
-        seen->sources.push_back(group.source());
+      seen->events += group.tally.count;
+      if (seen->sources.size() < kSourcesOfName && !std::ranges::contains(seen->sources, group.source)) {
+        seen->sources.emplace_back(group.source);
       }
       Remember(place, seen->places);
     }

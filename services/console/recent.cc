@@ -51,11 +51,11 @@ void Recent::Add(Placed placed) {
 }
 
 std::size_t Recent::PickFrom(const v1::Frame& frame, const Filter& filter, std::vector<Picked>& picked) {
-  const auto passes = [&filter](const v1::Group& group) { return Passes(filter, group.source(), group.name()); };
-  if (std::ranges::none_of(frame.groups(), passes)) return 0;
+  const auto passes = [&filter](const block::Group& group) { return Passes(filter, group.source, group.name); };
+  if (std::ranges::none_of(block::GroupsOf(frame), passes)) return 0;
   const auto items = unpacker_.Unpack(frame).value_or(std::span<const block::Unpacked>());
   for (const block::Unpacked& item : items) {
-    if ((filter.user.empty() || item.entry.user == filter.user) && passes(frame.groups(item.group))) {
+    if ((filter.user.empty() || item.entry.user == filter.user) && passes(unpacker_.groups()[item.group])) {
       picked.push_back({.received_at = item.entry.received_at, .encoded = std::string(item.encoded)});
     }
   }

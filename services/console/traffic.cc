@@ -132,7 +132,7 @@ absl::Status Traffic::Sample(const std::string& name, const Census::Place& place
   block::Unpacker unpacker;
   const std::size_t limit = samples.size() + kSamplesOfBlock;
   for (const v1::Frame& frame : blocks->front().block.frames()) {
-    if (!std::ranges::contains(frame.groups(), name, &v1::Group::name)) continue;
+    if (!std::ranges::contains(block::GroupsOf(frame), name, &block::Group::name)) continue;
     const auto items = unpacker.Unpack(frame).value_or(std::span<const block::Unpacked>());
     for (const block::Unpacked& item : items) {
       if (samples.size() == limit || SizeOf(samples) > kSampleBytesMax) return absl::OkStatus();

@@ -51,10 +51,10 @@ class Fanout final : public stage::Stage {
   absl::Status OnBlock(const v1::Input& /*input*/, v1::Block& block) override {
     for (v1::Frame& frame : *block.mutable_frames()) {
       lanes_.clear();
-      for (const v1::Group& group : frame.groups()) {
-        const int lane = lanes_.emplace_back(routes_.LaneOf(group.source(), group.name(), group.rejected()));
+      for (const block::Group& group : block::GroupsOf(frame)) {
+        const int lane = lanes_.emplace_back(routes_.LaneOf(group.source, group.name, group.rejected));
         const bool pooled = lane != topology::Routes::kSystemLane && lane < routes_.LaneOfRoute(0);
-        if (pooled && promotes()) busy_.Add(group.name(), group.count());
+        if (pooled && promotes()) busy_.Add(group.name, group.tally.count);
       }
       if (lanes_.empty()) continue;
       if (std::ranges::adjacent_find(lanes_, std::not_equal_to()) == lanes_.end()) {
@@ -106,7 +106,7 @@ class Fanout final : public stage::Stage {
   // For a frame from a relay that had not yet heard of a route.
   absl::Status Split(const v1::Frame& frame) {
     ASSIGN_OR_RETURN(const auto entries, unpacker_.Unpack(frame));
-    block::Packer packer(static_cast<int>(frame.range_bits()), std::bind_front(&stage::Task::Send, task_));
+    block::Packer packer(static_cast<int>(frame.range_bits()), frame.codec(), std::bind_front(&stage::Task::Send, task_));
     for (const block::Unpacked& item : entries) packer.Add(lanes_[item.group], item.entry, item.encoded);
     packer.Flush();
     return absl::OkStatus();

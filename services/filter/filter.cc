@@ -142,14 +142,14 @@ class Filter final : public stage::Stage {
     vouchers_.clear();
     RETURN_IF_ERROR(memory_.Admit(keys_, newest, fresh_));
 
-    outcomes_.assign(frame.groups_size(), {});
+    outcomes_.assign(unpacker_.groups().size(), {});
     for (std::size_t i = 0; i < items.size(); ++i) {
       const stage::Term outcome = fresh_[i] ? Emit(entries_[i]) : Line::TERM_DUPLICATE;
       outcomes_[items[i].group][outcome] += event::Tally::Of(entries_[i].fingerprint);
     }
-    for (int number = 0; const v1::Group& group : frame.groups()) {
+    for (int number = 0; const block::Group& group : block::GroupsOf(frame)) {
       for (const stage::Term term : {Line::TERM_DELIVERED, Line::TERM_DUPLICATE, Line::TERM_DEAD_LETTER}) {
-        task_->Book(term, group.source(), group.minute(), outcomes_[number][term]);
+        task_->Book(term, group.source, group.minute, outcomes_[number][term]);
       }
       ++number;
     }

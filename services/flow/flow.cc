@@ -124,8 +124,8 @@ class Flow final : public stage::Stage {
   }
 
   absl::Status TakeRows(const v1::Frame& frame) {
-    const auto has_rows = [this](const v1::Group& group) { return IsRow(group.source(), group.name()); };
-    if (std::ranges::none_of(frame.groups(), has_rows)) return absl::OkStatus();
+    const auto has_rows = [this](const block::Group& group) { return IsRow(group.source, group.name); };
+    if (std::ranges::none_of(block::GroupsOf(frame), has_rows)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
     for (const block::Unpacked& item : items) {
       // A dead letter gave its row when it first came.
@@ -134,10 +134,10 @@ class Flow final : public stage::Stage {
     return absl::OkStatus();
   }
 
-  bool Wants(const v1::Group& group) const {
+  bool Wants(const block::Group& group) const {
     // What a user's flow finds rejected is a replay on its way to the webhook.
     return flow_.name == topology::kSystemFlow ||
-           (!group.rejected() && flow_.selection.Wants(group.source(), group.name()));
+           (!group.rejected && flow_.selection.Wants(group.source, group.name));
   }
 
   absl::Status Select(v1::Frame& frame, WallTime from) {
@@ -145,24 +145,37 @@ class Flow final : public stage::Stage {
     std::uint64_t wanted = 0;
     bool must_unpack = !flow_.where.empty() || tools_.chain || keying_ || !staging_->CanSend(frame);
     unwanted_.clear();
-    for (const v1::Group& group : frame.groups()) {
-      total += group.count();
+    const auto is_not_selected = [&](const block::Group& group) {
+      total += group.tally.count;
       const bool selected = Wants(group);
-      unwanted_.push_back(!selected || block::StartOfMinute(group.minute() + 1) <= from);
+      unwanted_.push_back(!selected || group.minute < block::MinuteOf(from));
+      if (!selected) return true;
       if (unwanted_.back()) {
-        task_->Book(selected ? Line::TERM_BEFORE_START : Line::TERM_NOT_SELECTED, group.source(), group.minute(),
-                    block::TallyOf(group));
-        continue;
+        task_->Book(Line::TERM_BEFORE_START, group.source, group.minute, group.tally);
+      } else {
+        wanted += group.tally.count;
+        must_unpack = must_unpack || block::StartOfMinute(group.minute) < from ||
+                      (tools_.checker && tools_.checker->Checks(group.source, group.name));
       }
-      wanted += group.count();
-      must_unpack = must_unpack || block::StartOfMinute(group.minute()) < from ||
-                    (tools_.checker && tools_.checker->Checks(group.source(), group.name()));
-    }
+      return false;
+    };
+    block::SumGroups(frame, is_not_selected, [this](const block::Group& run) {
+      task_->Book(Line::TERM_NOT_SELECTED, run.source, run.minute, run.tally);
+    });
     if (wanted == 0) return absl::OkStatus();
     if (must_unpack || wanted * kRepackBelowOneIn < total) return Repack(frame, from);
-    for (int number = 0; v1::Group& group : *frame.mutable_groups()) group.set_masked(unwanted_[number++]);
+    if (wanted < total) MaskUnwanted(frame);
     staging_->Send(std::move(frame));
     return absl::OkStatus();
+  }
+
+  void MaskUnwanted(v1::Frame& frame) const {
+    std::string groups;
+    for (int number = 0; block::Group group : block::GroupsOf(frame)) {
+      group.masked = unwanted_[number++];
+      block::AppendGroup(groups, group);
+    }
+    frame.set_groups(std::move(groups));
   }
 
   // The steps before the join may have given its dead letters names that the flow does not select.
@@ -171,7 +184,7 @@ class Flow final : public stage::Stage {
     for (const block::Unpacked& item : items) {
       if (item.entry.origin == event::Origin::kReplayToJoin) {
         keying_->AddEvent(item.entry);
-      } else if (Wants(frame.groups(item.group))) {
+      } else if (Wants(unpacker_.groups()[item.group])) {
         Admit(item.entry, WallTime::min());
       } else {
         BookOne(*task_, Line::TERM_NOT_SELECTED, item.entry);

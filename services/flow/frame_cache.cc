@@ -30,7 +30,7 @@ void FrameCache::FitTo(std::size_t flows) { bytes_max_ = flows < 4 ? 0 : std::mi
 
 absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> FrameCache::Open(const v1::Frame& frame,
                                                                            block::Unpacker& unpacker) {
-  const Key key(StableHash(frame.payload()), block::TallyOfFrame(frame).sum);
+  const Key key(frame.digest(), block::TallyOfFrame(frame).sum);
   std::unique_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
   lock.unlock();

@@ -91,7 +91,12 @@ absl::Status Inputs::Follow(int lane, const stage::InputOptions& options) {
 
 absl::Status Inputs::FollowNewRoutes() {
   RETURN_IF_ERROR(routes_.Load(task_->log()));
-  for (const int lane : NeededLanes()) RETURN_IF_ERROR(Follow(lane, {}));
+  for (const int lane : NeededLanes()) {
+    if (followed_.contains(lane)) continue;
+    // Kafka's client would ask for the start only when its fetch has come back.
+    ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(PartitionOf(lane)));
+    RETURN_IF_ERROR(Follow(lane, {.from = bounds.oldest}));
+  }
   state().set_routes(routes_.count());
   return absl::OkStatus();
 }

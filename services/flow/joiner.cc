@@ -117,8 +117,8 @@ class Joiner final : public stage::Stage {
     }
     table_->Put(held.key(), block::Serialize(frame));
     Remember(held);
-    for (const v1::Group& group : frame.groups()) {
-      task_->Book(v1::LedgerLine::TERM_HELD, group.source(), group.minute(), block::TallyOf(group));
+    for (const block::Group& group : block::GroupsOf(frame)) {
+      task_->Book(v1::LedgerLine::TERM_HELD, group.source, group.minute, group.tally);
     }
   }
 
@@ -149,8 +149,8 @@ class Joiner final : public stage::Stage {
     table_->Put(held.key(), "");
     v1::Frame frame;
     RETURN_IF_ERROR(block::Parse(stored, frame));
-    for (const v1::Group& group : frame.groups()) {
-      task_->Book(v1::LedgerLine::TERM_HELD, group.source(), group.minute(), event::Tally{} -= block::TallyOf(group));
+    for (const block::Group& group : block::GroupsOf(frame)) {
+      task_->Book(v1::LedgerLine::TERM_HELD, group.source, group.minute, event::Tally{} -= group.tally);
     }
     ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
     return Join(items);

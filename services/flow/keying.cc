@@ -11,7 +11,7 @@ constexpr std::string_view kRowStart = R"({"":)";
 
 Keying::Keying(stage::Task& task, const config::Fanout& fanout, const config::Flow& flow)
     : fields_(*flow.join),
-      packer_(0, [this, &task](int lane, v1::Frame frame) { task.Send(outputs_[lane / 2], std::move(frame)); }) {
+      packer_(0, v1::Frame::CODEC_LZ4, [this, &task](int lane, v1::Frame frame) { task.Send(outputs_[lane / 2], std::move(frame)); }) {
   for (int index = 0; index < fanout.partitions; ++index) {
     outputs_.push_back(task.AddOutput({.stream = topology::Keyed(flow.name), .index = index}));
   }
@@ -36,9 +36,7 @@ void Keying::AddEvent(const event::Entry& entry) {
 }
 
 void Keying::Add(const event::Entry& entry, std::uint64_t hash, bool is_row) {
-  encoded_.clear();
-  event::AppendEntry(encoded_, entry);
-  packer_.Add((static_cast<int>(hash % outputs_.size()) * 2) + (is_row ? 1 : 0), entry, encoded_);
+  packer_.Add((static_cast<int>(hash % outputs_.size()) * 2) + (is_row ? 1 : 0), entry);
 }
 
 std::string_view ValueOfRow(const event::Entry& row) {

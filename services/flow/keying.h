@@ -27,7 +27,6 @@ class Keying {
   std::vector<int> outputs_;
   block::Packer packer_;
   std::string body_;
-  std::string encoded_;
 };
 
 // Of an entry that AddRow made. Its `user` is the key.

@@ -10,7 +10,7 @@ namespace oncelog::flow {
 Staging::Staging(stage::Task& task, const config::Fanout& fanout, const config::Flow& flow)
     : task_(task),
       range_bits_(std::countr_zero(static_cast<unsigned>(flow.partitions))),
-      packer_(range_bits_, [this](int /*lane*/, v1::Frame frame) { Send(std::move(frame)); }) {
+      packer_(range_bits_, v1::Frame::CODEC_LZ4, [this](int /*lane*/, v1::Frame frame) { Send(std::move(frame)); }) {
   task.block_header().set_partitions(flow.partitions);
   // With a join, both its tasks and the flow's own write there.
   task.block_header().set_writers(fanout.partitions * (flow.join ? 2 : 1));
@@ -22,12 +22,6 @@ Staging::Staging(stage::Task& task, const config::Fanout& fanout, const config::
 void Staging::Send(v1::Frame frame) {
   const auto output = static_cast<int>(frame.range() % (1U << range_bits_));
   task_.Send(output, std::move(frame));
-}
-
-void Staging::Add(const event::Entry& entry) {
-  encoded_.clear();
-  event::AppendEntry(encoded_, entry);
-  packer_.Add(0, entry, encoded_);
 }
 
 void Staging::AddDeadLetter(event::Entry entry, event::RejectedBy stage, std::string_view reason,

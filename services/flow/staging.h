@@ -20,7 +20,7 @@ class Staging {
   // Whether all of the frame's events belong to one partition of the filter.
   bool CanSend(const v1::Frame& frame) const { return std::cmp_greater_equal(frame.range_bits(), range_bits_); }
   void Send(v1::Frame frame);
-  void Add(const event::Entry& entry);
+  void Add(const event::Entry& entry) { packer_.Add(0, entry); }
   void AddDeadLetter(event::Entry entry, event::RejectedBy stage, std::string_view reason, std::string_view detail);
   // Runs `chain`, which may be null. Counts what it drops, stages what it fails on, and hands the rest to `keep`.
   absl::Status Run(steps::Chain* chain, std::span<steps::Item> items, event::RejectedBy stage,
@@ -30,8 +30,7 @@ class Staging {
  private:
   stage::Task& task_;
   const int range_bits_;
-  block::Packer packer_;
-  std::string encoded_;
+  block::Packer packer_;  // LZ4, as its frames make only one hop.
 };
 
 void BookOne(stage::Task& task, stage::Term term, const event::Entry& entry);

@@ -65,7 +65,7 @@ class Webhook final : public stage::Stage {
 
   absl::Status OnBlock(const v1::Input& /*input*/, v1::Block& block) override {
     for (const v1::Frame& frame : block.frames()) {
-      if (std::ranges::none_of(frame.groups(), &v1::Group::rejected)) continue;
+      if (std::ranges::none_of(block::GroupsOf(frame), &block::Group::rejected)) continue;
       ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
       for (const block::Unpacked& item : items) {
         if (!item.entry.dead()) continue;

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kNoVersion = "none";
 constexpr int kSoundingsPerSpan = 8;
 
-bool IsTraffic(const v1::Group& group) { return !group.rejected() && group.source() != event::kVerifySource; }
+bool IsTraffic(const block::Group& group) { return !group.rejected && group.source != event::kVerifySource; }
 
 Duration SoundingSpacing(const config::Monitor& settings) {
   return std::min<Duration>(1s, std::min(settings.max_lag, settings.alerts.window) / kSoundingsPerSpan);
@@ -82,9 +82,9 @@ void Monitor::OnBlock(int partition, const v1::Block& block, std::uint64_t misse
 
 void Monitor::OnFrame(const v1::Frame& frame, Picker& picker) {
   bool needed = false;
-  for (const v1::Group& group : frame.groups() | std::views::filter(IsTraffic)) {
-    rates_.AddName(group.source(), group.name(), static_cast<double>(group.count()), *rules_);
-    needed = needed || picker.Needs(group.source());
+  for (const block::Group& group : block::GroupsOf(frame) | std::views::filter(IsTraffic)) {
+    rates_.AddName(group.source, group.name, static_cast<double>(group.tally.count), *rules_);
+    needed = needed || picker.Needs(group.source);
   }
   const auto events = static_cast<double>(block::TallyOfFrame(frame).count);
   const std::optional<double> weight =
@@ -92,7 +92,7 @@ void Monitor::OnFrame(const v1::Frame& frame, Picker& picker) {
   const auto items = needed || weight ? unpacker_.Unpack(frame) : std::span<const block::Unpacked>();
   (items.ok() ? read_ : skipped_).Increment(events);
   for (const block::Unpacked& item : items.value_or(std::span<const block::Unpacked>())) {
-    if (!IsTraffic(frame.groups(item.group))) continue;
+    if (!IsTraffic(unpacker_.groups()[item.group])) continue;
     if (needed) picker.Take(item);
     if (!weight) continue;
     subject_.Reset(item.entry.body);

@@ -21,7 +21,7 @@ Picker::Picker(const runtime::Context& context, std::shared_ptr<const Rules> rul
       rules_(std::move(rules)),
       partition_(partition),
       outlet_(context.log, context.clock, partition, topology::MonitorStreams(context.config.fanout, rules_->settings)),
-      packer_(kRangeBits, std::bind_front(&stage::Outbox::Send, &outbox_)),
+      packer_(kRangeBits, v1::Frame::CODEC_ZSTD, std::bind_front(&stage::Outbox::Send, &outbox_)),
       vip_output_(outbox_.AddRecordOutput({.stream = topology::kVip})),
       page_output_(outbox_.AddRecordOutput({.stream = topology::kCohorts, .index = partition})),
       page_from_(context.clock.Now()) {

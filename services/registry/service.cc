@@ -14,9 +14,7 @@ class CatalogApi final : public v1::Catalog::Service {
 
   grpc::Status Run(grpc::ServerContext* call, const v1::CatalogRequest* request,
                    v1::CatalogResponse* response) override {
-    if (!token_.empty() && !rpc::Bears(*call, token_)) {
-      return {grpc::StatusCode::UNAUTHENTICATED, "the bearer token is missing or is not this server's admin.token"};
-    }
+    if (const absl::Status allowed = rpc::CheckAdminToken(*call, token_); !allowed.ok()) return rpc::ToGrpc(allowed);
     const absl::Status status = Execute(*catalog::Catalog::Follow(log_), *request, *response);
     // A status travels in metadata, which holds only a few kilobytes.
     constexpr std::size_t kMessageBytesMax = 2400;

@@ -49,10 +49,8 @@ class Replayer final : public v1::Replayer::Service {
 
   grpc::Status Replay(grpc::ServerContext* call, const v1::ReplayRequest* message,
                       grpc::ServerWriter<v1::ReplayProgress>* writer) override {
-    const std::string& token = context_.config.admin.token;
-    if (!token.empty() && !rpc::Bears(*call, token)) {
-      return {grpc::StatusCode::UNAUTHENTICATED, "the bearer token is missing or is not this server's admin.token"};
-    }
+    const absl::Status allowed = rpc::CheckAdminToken(*call, context_.config.admin.token);
+    if (!allowed.ok()) return rpc::ToGrpc(allowed);
     Request request = FromMessage(*message);
     request.options.report = [writer](const replay::Progress& progress) { return writer->Write(ToMessage(progress)); };
     const absl::StatusOr<replay::Progress> progress = Run(context_.log, *config_.load(), request);

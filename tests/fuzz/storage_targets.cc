@@ -31,7 +31,7 @@ bool Entry(std::string_view input) {
 
 std::string BlockBytes() {
   v1::Block block;
-  block::Packer packer(1, [&](int /*lane*/, v1::Frame frame) { *block.add_frames() = std::move(frame); });
+  block::Packer packer(1, v1::Frame::CODEC_LZ4, [&](int /*lane*/, v1::Frame frame) { *block.add_frames() = std::move(frame); });
   packer.Add(0, kEntry, EntryBytes());
   packer.Flush();
   return block::Serialize(block);

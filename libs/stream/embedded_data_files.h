@@ -1,0 +1,64 @@
+// The files that hold the embedded log's bulk. RocksDB would write each byte twice. Private to this library.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+
+namespace oncelog::stream::embedded {
+
+struct Location {
+  std::uint64_t file = 0;
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+  std::uint64_t checksum = 0;
+};
+
+// The owner stores the locations, and so decides what exists. Read is thread-safe; other calls must take turns.
+class DataFiles {
+ public:
+  using BytesInUse = std::map<std::uint64_t, std::uint64_t>;  // By file.
+
+  DataFiles(Path folder, BytesInUse in_use) : folder_(std::move(folder)), in_use_(std::move(in_use)) {}
+
+  // For what a crash has left: files that were never listed, or no longer are.
+  absl::Status RemoveUnused();
+  // Durable when it returns.
+  absl::StatusOr<std::vector<Location>> Add(std::span<const std::string_view> values);
+  // DataLoss if it is damaged or has been freed.
+  absl::StatusOr<std::string> Read(const Location& location) const;
+
+  // Counts a value out. Its disk stays taken until Free.
+  void Release(const Location& location);
+  absl::Status Free();
+  // The files whose count has changed since the last call.
+  BytesInUse TakeChanges() { return std::exchange(changes_, {}); }
+
+ private:
+  struct Newest {
+    std::uint64_t id = 0;
+    std::uint64_t bytes = 0;
+    std::shared_ptr<File> file;
+  };
+
+  Path PathOf(std::uint64_t id) const;
+  absl::Status BeginFile();
+  void SetNewest(Newest newest);
+  absl::StatusOr<std::shared_ptr<File>> FileOf(const Location& location) const;
+
+  const Path folder_;
+  FileSystem& files_ = FileSystem::Real();
+  BytesInUse in_use_;
+  BytesInUse changes_;
+  std::map<std::uint64_t, std::vector<Location>> released_;  // By file.
+  mutable std::mutex mutex_;
+  Newest newest_;
+};
+
+}  // namespace oncelog::stream::embedded
