@@ -1,13 +1,20 @@
 #include "event/fingerprint.h"
 
+#include <array>
+
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 
 namespace oncelog::event {
 
 void AppendHex(std::string& out, Fingerprint fingerprint) {
-  out += absl::AlphaNum(absl::Hex(fingerprint.high, absl::kZeroPad16)).Piece();
-  out += absl::AlphaNum(absl::Hex(fingerprint.low, absl::kZeroPad16)).Piece();
+  // Abseil would allocate twice for each delivered event.
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::array<char, 32> text{};
+  for (std::size_t place = 16; place-- > 0; fingerprint.high >>= 4U, fingerprint.low >>= 4U) {
+    text[place] = kDigits[fingerprint.high % 16];
+    text[place + 16] = kDigits[fingerprint.low % 16];
+  }
+  out.append(text.data(), text.size());
 }
 
 std::string ToHex(Fingerprint fingerprint) {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "front/request_metrics.h"
 #include "oncelog/v1/ingest.grpc.pb.h"
+#include "rpc/message_pool.h"
 #include "rpc/server.h"
 #include "rpc/status.h"
 #include "tracking/parser.h"
@@ -16,7 +17,7 @@ namespace oncelog::front {
 namespace {
 
 using Answer = absl::StatusOr<v1::SendResponse>;
-using OnAnswer = std::move_only_function<void(Answer)>;
+using Outcomes = std::span<const tracking::Outcome>;
 
 // Requests of one stream that may wait for the disk together, and so share a sync.
 constexpr std::size_t kUnansweredMax = 64;
@@ -28,14 +29,12 @@ absl::Status ForClient(const absl::Status& status) {
   return absl::UnavailableError(status.message());
 }
 
-v1::SendResponse ResponseOf(std::span<const tracking::Outcome> outcomes) {
-  v1::SendResponse response;
+void Describe(Outcomes outcomes, v1::SendResponse& response) {
   for (const tracking::Outcome& outcome : outcomes) {
     v1::EventResult& result = *response.add_results();
-    result.set_fingerprint(event::ToHex(outcome.fingerprint));
+    event::AppendHex(*result.mutable_fingerprint(), outcome.fingerprint);
     if (!outcome.reason.empty()) result.set_dead_letter_reason(outcome.reason);
   }
-  return response;
 }
 
 // Static, as an answer may come after the service is gone.
@@ -55,12 +54,12 @@ std::string ClientAddress(const Gate& gate, const grpc::CallbackServerContext& c
 }
 
 // Is done with `request` when it returns.
-void Submit(Gate& gate, const v1::SendRequest& request, std::string_view client_ip, OnAnswer on_answer) {
-  Gate::Done done = [on_answer = std::move(on_answer), started = Clock::System().Steady()](
-                        const absl::Status& result, std::span<const tracking::Outcome> outcomes) mutable {
+void Submit(Gate& gate, const v1::SendRequest& request, std::string_view client_ip, Gate::Done on_answer) {
+  Gate::Done done = [on_answer = std::move(on_answer), started = Clock::System().Steady()](const absl::Status& result,
+                                                                                           Outcomes outcomes) mutable {
     const absl::Status status = ForClient(result);
     Metrics().Observe(status.raw_code(), started);
-    on_answer(status.ok() ? Answer(ResponseOf(outcomes)) : Answer(status));
+    on_answer(status, outcomes);
   };
   std::shared_ptr<const Source> source = gate.sources().Find(request.write_key());
   const std::vector<std::string_view> events(request.events().begin(), request.events().end());
@@ -85,15 +84,14 @@ class Call final : public grpc::ServerUnaryReactor {
   }
   explicit Call(v1::SendResponse& response) : response_(response) {}
 
-  void End(Answer answer) {
+  void End(const absl::Status& status, Outcomes outcomes) {
     if (ended_.exchange(true)) return;
-    const grpc::Status status = rpc::ToGrpc(answer.status());
-    if (answer.ok()) response_ = *std::move(answer);
-    Finish(status);
+    if (status.ok()) Describe(outcomes, response_);
+    Finish(rpc::ToGrpc(status));
   }
 
  private:
-  void OnCancel() override { End(absl::CancelledError()); }
+  void OnCancel() override { End(absl::CancelledError(), {}); }
   void OnDone() override { self_.reset(); }
 
   v1::SendResponse& response_;
@@ -126,7 +124,11 @@ class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendRes
     });
     if (slot == nullptr) return;
     Submit(gate_, request_, client_ip_,
-           [self = shared_from_this(), slot](Answer answer) { self->Change([&] { *slot = std::move(answer); }); });
+           [self = shared_from_this(), slot](const absl::Status& status, Outcomes outcomes) {
+             Answer answer = status.ok() ? Answer(v1::SendResponse()) : Answer(status);
+             if (answer.ok()) Describe(outcomes, *answer);
+             self->Change([&] { *slot = std::move(answer); });
+           });
     Change([this] { reading_ = false; });
   }
 
@@ -189,7 +191,7 @@ class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendRes
 
 class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
  public:
-  explicit IngestService(Gate& gate) : gate_(gate) {}
+  explicit IngestService(Gate& gate) : gate_(gate) { SetMessageAllocatorFor_Send(&messages_); }
 
   absl::Status Listen(const config::Access& access, grpc::Service* guest) {
     std::vector<grpc::Service*> services = {this};
@@ -214,10 +216,11 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
                                  v1::SendResponse* response) override {
     const std::shared_ptr<Call> call = Call::Start(*response);
     ++*unanswered_;
-    Submit(gate_, *request, ClientAddress(gate_, *context), [call, unanswered = unanswered_](Answer answer) {
-      call->End(std::move(answer));
-      --*unanswered;
-    });
+    Submit(gate_, *request, ClientAddress(gate_, *context),
+           [call, unanswered = unanswered_](const absl::Status& status, Outcomes outcomes) {
+             call->End(status, outcomes);
+             --*unanswered;
+           });
     return call.get();
   }
 
@@ -243,6 +246,7 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
   bool draining_ = false;
   // Of Send calls. Shared, as an answer may come after the service is gone.
   const std::shared_ptr<std::atomic<int>> unanswered_ = std::make_shared<std::atomic<int>>(0);
+  rpc::MessagePool<v1::SendRequest, v1::SendResponse> messages_;
   std::unique_ptr<rpc::Server> server_;  // Last, so that it stops first.
 };
 

@@ -19,8 +19,8 @@ class TaskRunner {
       : context_(context), spec_(std::move(spec)), meters_(spec_.name) {}
 
   absl::Status LiveOnce(Worker& worker) {
-    // Where all share a process, answers to clients and the feed should not wait for a stage's burst of work.
-    if (context_.standalone)
+    // In access's process, answers to clients and the feed should not wait for a stage's burst of work.
+    if (context_.standalone || spec_.sets_pace)
       ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + kNiceness);
     Loop loop(context_.log, context_.clock, meters_, OptionsFor(worker), spec_.make_stage());
     absl::Status status = Run(loop, worker);

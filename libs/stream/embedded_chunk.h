@@ -9,6 +9,8 @@
 
 namespace oncelog::stream::embedded {
 
+constexpr std::uint32_t kChunkFormat = 1;
+
 // An offset is a chunk's number followed by the record's place in it, so that reading needs no index.
 constexpr int kPlaceBits = 16;
 constexpr Offset OffsetOf(std::int64_t chunk, std::int64_t place = 0) { return Offset{(chunk << kPlaceBits) + place}; }

@@ -49,6 +49,7 @@ class EmbeddedReader final : public Reader {
   }
 
   Offset Next(int input) const override { return inputs_[input].next; }
+  void AllowPacked() override { packed_allowed_ = true; }
 
  private:
   struct Input {
@@ -98,12 +99,17 @@ class EmbeddedReader final : public Reader {
     absl::StatusOr<std::string> stored = GetChunk(*state_.store, *input.source, chunk);
     if (absl::IsNotFound(stored.status())) return Gone(input);
     RETURN_IF_ERROR(stored.status());
-    ASSIGN_OR_RETURN(const std::vector<Record> records, UnpackChunk(held_.emplace_back(*std::move(stored))));
-    bytes_ += held_.back().size();
-    for (std::int64_t place = 0; const Record& record : records) {
-      const Offset offset = OffsetOf(chunk, place++);
-      if (offset >= input.next) messages_.push_back({.input = number, .offset = offset, .record = record});
+    std::string& bytes = held_.emplace_back(*std::move(stored));
+    if (packed_allowed_ && input.next == OffsetOf(chunk)) {
+      messages_.push_back({.input = number, .offset = input.next, .record = {.value = bytes}, .packed = true});
+    } else {
+      ASSIGN_OR_RETURN(const std::vector<Record> records, UnpackChunk(bytes));
+      for (std::int64_t place = 0; const Record& record : records) {
+        const Offset offset = OffsetOf(chunk, place++);
+        if (offset >= input.next) messages_.push_back({.input = number, .offset = offset, .record = record});
+      }
     }
+    bytes_ += bytes.size();
     input.next = OffsetOf(chunk + 1);
     return absl::OkStatus();
   }
@@ -112,6 +118,7 @@ class EmbeddedReader final : public Reader {
   std::condition_variable arrived_;
   std::vector<Input> inputs_;
   int turn_ = 0;
+  bool packed_allowed_ = false;
   std::deque<std::string> held_;
   std::vector<Message> messages_;
   std::size_t bytes_ = 0;

@@ -28,6 +28,7 @@ class KafkaWriter final : public Writer {
                    {"compression.type", "lz4"},
                    {"linger.ms", "1000"},  // A commit sends at once what is left, so only full batches go before it.
                    {"batch.size", absl::StrCat(kMessageBytesMax)},
+                   {"message.copy.max.bytes", "256"},  // Larger records go to the compressor from where they are.
                    {"batch.num.messages", "1000000"},
                    {"queue.buffering.max.messages", "0"}},
         .required = {{"transactional.id", Prefixed(options_, id)}},

@@ -78,6 +78,7 @@ struct Message {
   int input = 0;
   Offset offset{};
   Record record;
+  bool packed = false;  // See Reader::AllowPacked.
 };
 
 // Reads committed records only, in order within each partition. For one thread.
@@ -93,6 +94,9 @@ class Reader {
   virtual absl::StatusOr<std::span<const Message>> Poll(Duration wait) = 0;
   // Where to go on after all that Poll has returned. It may move without records, and so reaches Bounds::end.
   virtual Offset Next(int input) const = 0;
+  // For who only passes records on: a message may then be `packed`, and hold many as the log stores them. Its value is
+  // for UnpackChunk.
+  virtual void AllowPacked() {}
 };
 
 struct Bounds {

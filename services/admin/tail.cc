@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "config/rules.h"
+#include "stream/embedded_chunk.h"
 #include "topology/topology.h"
 
 namespace oncelog::admin {
@@ -57,8 +58,13 @@ absl::Status Fill(stream::Reader& reader, const v1::TailRequest& request, v1::Ta
   ASSIGN_OR_RETURN(const auto messages, reader.Poll(kPollWait));
   std::string& lines = *batch.mutable_lines();
   lines.clear();
+  batch.clear_chunks();
   for (const stream::Message& message : messages) {
-    if (Wanted(request, message.record)) lines.append(message.record.value).push_back('\n');
+    if (message.packed) {
+      batch.add_chunks(message.record.value);
+    } else if (Wanted(request, message.record)) {
+      lines.append(message.record.value).push_back('\n');
+    }
   }
   for (int input = 0; input < batch.cursor().next_size(); ++input) {
     batch.mutable_cursor()->set_next(input, std::to_underlying(reader.Next(input)));
@@ -75,6 +81,8 @@ absl::Status Tail(stream::Log& log, const v1::TailRequest& request,
   v1::TailCursor& cursor = *batch.mutable_cursor() = request.resume();
   RETURN_IF_ERROR(Extend(log, stream, request.from_start() || request.has_resume(), cursor));
   ASSIGN_OR_RETURN(const auto reader, log.OpenReader());
+  const bool wants_all = !request.dead() && request.user().empty();
+  if (wants_all && request.chunk_format() == stream::embedded::kChunkFormat) reader->AllowPacked();
   SteadyTime extended_at = Clock::System().Steady();
   for (int inputs = 0; send(batch);) {
     if (request.stop_at_end() && AtEnd(cursor)) return absl::OkStatus();

@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "oncelog/v1/admin.grpc.pb.h"
 #include "rpc/status.h"
+#include "stream/embedded_chunk.h"
 
 namespace oncelog::cli {
 namespace {
@@ -30,6 +31,14 @@ void Authorize(grpc::ClientContext& call, const std::string& token) {
 bool IsOutage(const absl::Status& status) { return absl::IsUnavailable(status) || absl::IsCancelled(status); }
 
 SteadyTime Now() { return Clock::System().Steady(); }
+
+absl::Status UnpackIntoLines(v1::TailBatch& batch) {
+  for (std::string& chunk : *batch.mutable_chunks()) {
+    ASSIGN_OR_RETURN(const std::vector<stream::Record> records, stream::embedded::UnpackChunk(chunk));
+    for (const stream::Record& record : records) batch.mutable_lines()->append(record.value).push_back('\n');
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -63,13 +72,14 @@ absl::Status AdminClient::TailOnce(v1::TailRequest& request, const Sink& sink) c
   grpc::ClientContext call;
   Authorize(call, token_);
   Stub stub(route_.channel);
+  request.set_chunk_format(stream::embedded::kChunkFormat);
   const auto reader = stub.Tail(&call, request);
   std::optional<absl::Status> ended_here;
   SteadyTime moved_at = Now();
   for (v1::TailBatch batch; !ended_here && reader->Read(&batch);) {
     const bool moved = !std::ranges::equal(batch.cursor().next(), request.resume().next());
     *request.mutable_resume() = batch.cursor();
-    if (!sink(batch.lines())) ended_here = absl::OkStatus();
+    if (const absl::Status status = UnpackIntoLines(batch); !status.ok() || !sink(batch.lines())) ended_here = status;
     if (moved) moved_at = Now();
     if (request.stop_at_end() && Now() - moved_at > kStallMax) {
       ended_here = absl::DeadlineExceededError(absl::StrCat("stopped before the end: nothing came from ",

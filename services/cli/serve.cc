@@ -10,6 +10,7 @@
 #include "admin/http_port.h"
 #include "base/logging.h"
 #include "cli/config_watch.h"
+#include "cli/process_tuning.h"
 #include "cli/setup.h"
 #include "metrics/metrics.h"
 #include "topology/topology.h"
@@ -19,6 +20,7 @@ namespace {
 
 // How often the file and the services' faults are looked at.
 constexpr timespec kTick = {.tv_sec = 0, .tv_nsec = 250'000'000};
+constexpr std::uint64_t kTicksBetweenReleases = 120;
 constexpr Duration kGraceAfterDrain = 1s;
 
 // Threads inherit the mask, so these signals reach only sigtimedwait.
@@ -80,7 +82,8 @@ class Process {
   }
 
   absl::Status Supervise(const sigset_t& signals) {
-    while (true) {
+    for (std::uint64_t tick = 1;; ++tick) {
+      if (tick % kTicksBetweenReleases == 0) ReleaseFreeMemory();
       const int signal = sigtimedwait(&signals, nullptr, &kTick);
       if (signal == SIGTERM || signal == SIGINT) return absl::OkStatus();
       for (const auto& service : services_) RETURN_IF_ERROR(service->Fault());
@@ -167,6 +170,7 @@ absl::Status Serve(const std::string& config_file, std::span<const ServiceKind> 
   ASSIGN_OR_RETURN(config::Loaded loaded, ParseConfig(text, config_file, Role::kServer));
   RETURN_IF_ERROR(CheckFit(loaded.config, services, only_flows));
 
+  TuneProcess();
   const sigset_t signals = BlockSignals();
   Process process(config_file, text, std::move(loaded));
   absl::Status outcome = process.Start(services, only_flows);

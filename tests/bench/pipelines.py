@@ -63,6 +63,7 @@ def kafka_streams(folder: Path) -> Iterator[Pipeline]:
 def oncelog(folder: Path, on_kafka: bool, settings: Settings) -> Iterator[Pipeline]:
     with ExitStack() as running:
         broker = running.enter_context(Broker(folder / "kafka")) if on_kafka else None
+        settings = settings | {"strategy": None}  # The baseline has no such feed.
         if broker:  # The baseline's broker does not sync either. Access still syncs its disk log.
             settings = settings | {"kafka": {"unsafe_skip_broker_sync": True}}
         install = running.enter_context(Install(folder, broker.cluster if broker else None, settings))

@@ -44,11 +44,15 @@ class Node(Process):
         super().__init__([ONCELOG, *arguments, "--config", self.config_file], folder / "oncelog.log")
 
     def configure(self, shared: Settings) -> None:
-        """Writes the file. If the process runs, waits until it has taken or refused the change."""
+        """Writes the file, less the sections that `shared` sets to None.
+
+        If the process runs, waits until it has taken or refused the change.
+        """
         readings = self._readings()
         self.config_file.parent.mkdir(parents=True, exist_ok=True)
         draft = self.config_file.with_suffix(".draft")
-        draft.write_text(yaml.safe_dump(merged(shared, self._own), allow_unicode=True))
+        settings = {key: value for key, value in merged(shared, self._own).items() if shared.get(key, {}) is not None}
+        draft.write_text(yaml.safe_dump(settings, allow_unicode=True))
         draft.replace(self.config_file)
         if self.running:
             self.wait_until(lambda: self._readings() > readings, f"{self.service} to read its file")
