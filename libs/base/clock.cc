@@ -7,7 +7,9 @@
 namespace oncelog {
 namespace {
 
-void PutDigits(char* end, std::int64_t value, int count) {
+[[gnu::always_inline]] inline void PutDigits(char* end, std::int64_t number, int count) {
+  auto value = static_cast<std::uint32_t>(number);
+#pragma GCC unroll 6
   for (; count > 0; --count, value /= 10) *--end = static_cast<char>('0' + (value % 10));
 }
 

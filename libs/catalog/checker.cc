@@ -115,9 +115,20 @@ void Rewrite(event::Entry& entry, std::span<const tracking::Member> members, std
 
 class ThreadChecker final : public Checker {
  public:
-  explicit ThreadChecker(SharedCheckers& shared) : shared_(shared) {}
+  explicit ThreadChecker(SharedCheckers& shared) : shared_(shared), snapshot_(shared.catalog().Current()) {}
 
-  absl::Status CatchUp() override { return shared_.catalog().Latest().status(); }
+  absl::Status CatchUp() override {
+    const absl::Status status = shared_.catalog().Latest().status();
+    Refresh();
+    return status;
+  }
+
+  void Refresh() override {
+    if (auto current = shared_.catalog().Current(); current != snapshot_) {
+      snapshot_ = std::move(current);
+      rules_.clear();
+    }
+  }
 
   bool Checks(std::string_view source, std::string_view name) override {
     return source != event::kVerifySource && Find(name) != nullptr;
@@ -157,10 +168,6 @@ class ThreadChecker final : public Checker {
  private:
   // Null for a name whose events no check has ever touched. A removed name has a rule without a revision.
   const Rule* Find(std::string_view name) {
-    if (auto current = shared_.catalog().Current(); current != snapshot_) {
-      snapshot_ = std::move(current);
-      rules_.clear();
-    }
     if (const auto known = rules_.find(name); known != rules_.end()) return &known->second;
     if (snapshot_ == nullptr || !snapshot_->ever_checked.contains(name)) return nullptr;
     const auto registered = snapshot_->events.find(name);

@@ -16,6 +16,8 @@ class Checker {
 
   // Waits until it knows every change that was committed before the call.
   virtual absl::Status CatchUp() = 0;
+  // Takes in the changes that this process has heard of, without waiting. All threads share a lock here.
+  virtual void Refresh() = 0;
   // Whether Check could change such an event. If not, the flow need not unpack it.
   virtual bool Checks(std::string_view source, std::string_view name) = 0;
   // Leaves `entry` as it is, annotates it, or makes it a dead letter of the flow. A new body is in `buffer`.

@@ -1,20 +1,29 @@
 #include "event/fingerprint.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/numbers.h"
+#include "base/bytes.h"
 
 namespace oncelog::event {
+namespace {
+
+constexpr auto kHexOfByte = [] {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::array<std::array<char, 2>, 256> pairs{};
+  for (std::size_t byte = 0; byte < pairs.size(); ++byte) pairs[byte] = {kDigits[byte / 16], kDigits[byte % 16]};
+  return pairs;
+}();
+
+}  // namespace
 
 void AppendHex(std::string& out, Fingerprint fingerprint) {
-  // Abseil would allocate twice for each delivered event.
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::array<char, 32> text{};
-  for (std::size_t place = 16; place-- > 0; fingerprint.high >>= 4U, fingerprint.low >>= 4U) {
-    text[place] = kDigits[fingerprint.high % 16];
-    text[place + 16] = kDigits[fingerprint.low % 16];
-  }
-  out.append(text.data(), text.size());
+  // Abseil's Hex would allocate twice for each delivered event.
+  const std::array<std::uint64_t, 2> big_endian = {std::byteswap(fingerprint.high), std::byteswap(fingerprint.low)};
+  std::array<std::array<char, 2>, sizeof big_endian> text{};
+  std::ranges::transform(BytesOf(big_endian), text.begin(), [](unsigned char byte) { return kHexOfByte[byte]; });
+  out += BytesOf(text);
 }
 
 std::string ToHex(Fingerprint fingerprint) {

@@ -13,8 +13,9 @@ stream::Position PositionOf(const v1::Input& input) {
   return {.partition = {.stream = input.stream(), .index = input.partition()}, .next = stream::Offset{input.next()}};
 }
 
-Inbox::Inbox(stream::Log& log, const Clock& clock, v1::Checkpoint& checkpoint, Ledger& ledger)
+Inbox::Inbox(stream::Log& log, stream::SharedTail* tail, const Clock& clock, v1::Checkpoint& checkpoint, Ledger& ledger)
     : log_(log),
+      tail_(tail),
       clock_(clock),
       checkpoint_(checkpoint),
       ledger_(ledger),
@@ -98,7 +99,7 @@ absl::Status Inbox::Watch(const stream::Partition& partition) { return Add({.par
 
 absl::Status Inbox::Add(const stream::Position& from, v1::Input* input) {
   if (!reader_) {
-    ASSIGN_OR_RETURN(reader_, log_.OpenLastingReader());
+    ASSIGN_OR_RETURN(reader_, tail_ != nullptr ? tail_->OpenReader() : log_.OpenLastingReader());
   }
   RETURN_IF_ERROR(reader_->Add(from).status());
   inputs_.push_back(input);
@@ -134,6 +135,7 @@ absl::StatusOr<Inbox::Delivery> Inbox::Deliver(Stage& stage, Duration wait, cons
   if (reader_ && undelivered_.empty()) RETURN_IF_ERROR(Poll(wait));
   Delivery delivery{.any = !undelivered_.empty()};
   for (; !undelivered_.empty() && !full(); undelivered_ = undelivered_.subspan(1)) {
+    delivery.bytes += undelivered_.front().record.value.size();
     RETURN_IF_ERROR(DeliverOne(stage, undelivered_.front(), delivery));
   }
   place_.Clear();

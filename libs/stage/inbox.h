@@ -6,6 +6,7 @@
 
 #include "stage/ledger.h"
 #include "stage/queue_marks.h"
+#include "stream/shared_tail.h"
 
 namespace oncelog::stage {
 
@@ -14,12 +15,13 @@ class Inbox {
  public:
   struct Delivery {
     bool any = false;  // Something was read, so more may be waiting.
+    std::size_t bytes = 0;
     std::optional<WallTime> oldest_block;
     std::optional<WallTime> watermark;  // Set if it may have moved.
   };
 
   // Takes the saved inputs and gap out of `checkpoint`; Follow puts back those that are still wanted.
-  Inbox(stream::Log& log, const Clock& clock, v1::Checkpoint& checkpoint, Ledger& ledger);
+  Inbox(stream::Log& log, stream::SharedTail* tail, const Clock& clock, v1::Checkpoint& checkpoint, Ledger& ledger);
 
   absl::Status Follow(const stream::Partition& partition, const InputOptions& options);
   absl::Status FollowQueue(const QueueShare& share);
@@ -55,6 +57,7 @@ class Inbox {
   absl::StatusOr<std::optional<WallTime>> DeliverBlock(Stage& stage, v1::Input& input, const stream::Message& message);
 
   stream::Log& log_;
+  stream::SharedTail* tail_;  // May be null.
   const Clock& clock_;
   v1::Checkpoint& checkpoint_;
   Ledger& ledger_;

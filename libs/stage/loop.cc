@@ -9,7 +9,7 @@
 namespace oncelog::stage {
 namespace {
 
-constexpr std::size_t kTransactionBytes = 16 * kMiB;
+constexpr std::size_t kLargeReadBytes = 1 * kMiB;
 constexpr int kOpenLinesMax = 128;
 // An upstream transaction shows partition by partition; this fraction of the interval lets the rest arrive.
 constexpr int kSettleDivisor = 8;
@@ -23,7 +23,8 @@ LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pa
   return {.task = std::move(task),
           .commit_interval = config.commit_interval / (sets_pace ? 1 : 2),
           .mark_spacing = config.watermark_interval / (sets_pace ? 1 : 4),
-          .heartbeat = config.watermark_interval * (sets_pace ? 1 : 2)};
+          .heartbeat = config.watermark_interval * (sets_pace ? 1 : 2),
+          .transaction_bytes = (config.kafka ? 16 : 4) * kMiB};
 }
 
 Loop::Loop(stream::Log& log, const Clock& clock, const Meters& meters, LoopOptions options,
@@ -42,7 +43,7 @@ absl::Status Loop::Start() {
 
   checkpoint_ = committed_;
   ledger_.emplace(*checkpoint_.mutable_open_lines());
-  inbox_.emplace(log_, clock_, checkpoint_, *ledger_);
+  inbox_.emplace(log_, options_.tail, clock_, checkpoint_, *ledger_);
   ledger_output_ = outbox_.AddRecordOutput({.stream = topology::kLedger});
   header_.set_writer(options_.task);
   RETURN_IF_ERROR(stage_->Start(*this));
@@ -53,15 +54,13 @@ absl::Status Loop::Start() {
 absl::StatusOr<bool> Loop::Turn(Duration wait) {
   wait = std::clamp<Duration>(CommitDue() - clock_.Steady(), 0us, wait);
   ASSIGN_OR_RETURN(const bool more_outside, stage_->Gather(wait));
-  const auto full = [this] { return outbox_.bytes() >= kTransactionBytes || stage_->Full(); };
+  const auto full = [this] { return outbox_.bytes() >= options_.transaction_bytes || stage_->Full(); };
   ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
-  if (delivery.oldest_block) {
-    NoteWork(*delivery.oldest_block);
-    const Duration age = clock_.Now() - std::min(*delivery.oldest_block, clock_.Now());
-    late_by_ = std::clamp<Duration>(age - (kLateIntervals * options_.commit_interval), 0us, kCatchUpLingerMax);
-  }
+  if (delivery.oldest_block) NoteWork(*delivery.oldest_block);
   if (delivery.watermark) SetWatermark(*delivery.watermark);
-  if (full() || clock_.Steady() >= CommitDue()) RETURN_IF_ERROR(Commit());
+  // After a large read the rest of an upstream transaction is likely there already, and can share the commit.
+  const Duration grace = delivery.bytes >= kLargeReadBytes ? kCatchUpLingerMax : 0us;
+  if (full() || clock_.Steady() - grace >= CommitDue()) RETURN_IF_ERROR(Commit());
   return more_outside || delivery.any;
 }
 
@@ -102,8 +101,12 @@ void Loop::Book(Term term, std::string_view source, std::int64_t minute, event::
 }
 
 void Loop::NoteWork(WallTime arrived) {
-  if (!pending_since_) pending_since_ = clock_.Steady();
+  work_came_at_ = clock_.Steady();
+  if (!pending_since_) pending_since_ = work_came_at_;
   oldest_pending_ = std::min(oldest_pending_, arrived);
+  const WallTime now = clock_.Now();
+  const Duration age = now - std::min(arrived, now);
+  late_by_ = std::clamp<Duration>(age - (kLateIntervals * options_.commit_interval), 0us, kCatchUpLingerMax);
 }
 
 SteadyTime Loop::MarkDue() const {
@@ -114,8 +117,11 @@ SteadyTime Loop::MarkDue() const {
 SteadyTime Loop::CommitDue() const {
   if (!pending_since_) return MarkDue();
   if (mark_now_) return SteadyTime();
-  return std::max(committed_at_ + options_.commit_interval,
-                  *pending_since_ + std::max({options_.linger, late_by_, options_.commit_interval / kSettleDivisor}));
+  const Duration interval = options_.commit_interval;
+  // While it catches up, it goes on for as long as it is late, or until its input pauses.
+  const SteadyTime caught_up = std::min(*pending_since_ + late_by_, work_came_at_ + interval);
+  return std::max(
+      {committed_at_ + interval, *pending_since_ + std::max(options_.linger, interval / kSettleDivisor), caught_up});
 }
 
 absl::Status Loop::Commit() {

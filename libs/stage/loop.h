@@ -19,6 +19,8 @@ struct LoopOptions {
   Duration mark_spacing;     // The least time between two watermarks.
   Duration heartbeat;        // The most: an idle task still shows that it lives, and that its log can be written.
   Duration linger{};         // How long work waits for more before it is committed.
+  std::size_t transaction_bytes = 16 * kMiB;
+  stream::SharedTail* tail = nullptr;
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
 
@@ -88,7 +90,8 @@ class Loop final : private Task {
 
   std::optional<SteadyTime> pending_since_;
   WallTime oldest_pending_ = WallTime::max();
-  Duration late_by_{};  // When it last read. Work then waits that long for more.
+  SteadyTime work_came_at_;
+  Duration late_by_{};  // Of the latest work.
   std::optional<WallTime> reached_;
   SteadyTime committed_at_;
   SteadyTime marked_at_;

@@ -19,8 +19,8 @@ class TaskRunner {
       : context_(context), spec_(std::move(spec)), meters_(spec_.name) {}
 
   absl::Status LiveOnce(Worker& worker) {
-    // In access's process, answers to clients and the feed should not wait for a stage's burst of work.
-    if (context_.standalone || spec_.sets_pace)
+    // Where all share a process, answers to clients and the feed should not wait for a stage's burst of work.
+    if (context_.standalone)
       ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + kNiceness);
     Loop loop(context_.log, context_.clock, meters_, OptionsFor(worker), spec_.make_stage());
     absl::Status status = Run(loop, worker);
@@ -42,6 +42,7 @@ class TaskRunner {
   LoopOptions OptionsFor(Worker& worker) const {
     LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
     options.linger = spec_.linger;
+    options.tail = spec_.tail;
     options.keep_alive = [&worker] {
       worker.Working();
       return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();

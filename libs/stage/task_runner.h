@@ -5,14 +5,16 @@
 
 #include "stage/stage.h"
 #include "stage/worker.h"
+#include "stream/shared_tail.h"
 
 namespace oncelog::stage {
 
 struct TaskSpec {
   std::string name;
   MakeStage make_stage;
-  bool sets_pace = false;  // See PaceFor.
-  Duration linger{};       // See LoopOptions.
+  bool sets_pace = false;              // See PaceFor.
+  Duration linger{};                   // See LoopOptions.
+  stream::SharedTail* tail = nullptr;  // Through which it reads, if others here read the same.
   // Streams to create and check before the first start.
   std::vector<stream::Spec> streams;
 };

@@ -39,7 +39,10 @@ std::string PackChunk(std::span<const Record>& records, bool compress) {
     plain.append(record.key).append(record.value);
   }
   records = records.subspan(count);
-  if (compress) AppendLz4(chunk, plain);
+  if (compress) {
+    AppendLz4(chunk, plain);
+    chunk.shrink_to_fit();
+  }
   return chunk;
 }
 
@@ -51,17 +54,16 @@ absl::StatusOr<ChunkStamp> StampOf(std::string_view chunk) {
   return stamp;
 }
 
-absl::StatusOr<std::vector<Record>> UnpackChunk(std::string& chunk) {
+absl::StatusOr<std::vector<Record>> UnpackChunk(std::string_view chunk, std::string& plain) {
   std::string_view rest = chunk;
   Header header;
   if (!TakeFixed(rest, header) || header.plain_bytes > 2 * kRecordBytesMax) return Damaged();
   if (header.compressed != 0) {
-    std::string plain;
+    plain.clear();
     plain.resize_and_overwrite(header.plain_bytes, [&](char* bytes, std::size_t) {
       return ExpandLz4(rest, {bytes, header.plain_bytes}) ? header.plain_bytes : 0;
     });
-    chunk = std::move(plain);
-    rest = chunk;
+    rest = plain;
   }
   if (rest.size() != header.plain_bytes) return Damaged();
   std::vector<Record> records;

@@ -26,7 +26,7 @@ struct ChunkStamp {
 std::string PackChunk(std::span<const Record>& records, bool compress);
 void StampChunk(std::string& chunk, ChunkStamp stamp);
 absl::StatusOr<ChunkStamp> StampOf(std::string_view chunk);
-// Replaces `chunk` with its plain bytes, into which the result points.
-absl::StatusOr<std::vector<Record>> UnpackChunk(std::string& chunk);
+// The result points into `chunk` or, if that is compressed, into `plain`.
+absl::StatusOr<std::vector<Record>> UnpackChunk(std::string_view chunk, std::string& plain);
 
 }  // namespace oncelog::stream::embedded

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view kDataExtension = ".data";
 constexpr std::uint64_t kDataFileBytes = 256 * kMiB;
-constexpr std::size_t kRecentBytes = 16 * kMiB;
+constexpr std::size_t kWriteBufferBytes = 512 * kKiB;
+constexpr std::size_t kRecentBytesMax = 24 * kMiB;
 
 }  // namespace
 
@@ -31,59 +32,50 @@ absl::Status DataFiles::RemoveUnused() {
   return absl::OkStatus();
 }
 
-void DataFiles::SetNewest(Newest newest) {
-  const std::scoped_lock lock(mutex_);
-  std::swap(newest_, newest);
-}
-
 absl::Status DataFiles::BeginFile() {
-  const std::uint64_t id = RandomId();
-  ASSIGN_OR_RETURN(auto file, files_.CreateDirect(PathOf(id), kRecentBytes));
-  RETURN_IF_ERROR(files_.SyncFolder(folder_));
-  SetNewest({.id = id, .file = std::move(file)});
-  return absl::OkStatus();
+  newest_id_ = RandomId();
+  newest_bytes_ = 0;
+  ASSIGN_OR_RETURN(newest_, files_.CreateDirect(PathOf(newest_id_), kWriteBufferBytes));
+  return files_.SyncFolder(folder_);
 }
 
-absl::StatusOr<std::vector<Location>> DataFiles::Add(std::span<const std::string_view> values) {
-  if (!newest_.file || newest_.bytes >= kDataFileBytes) RETURN_IF_ERROR(BeginFile());
-  Newest grown = newest_;
+absl::StatusOr<std::vector<Location>> DataFiles::Add(std::span<const Bytes> values) {
+  if (!newest_ || newest_bytes_ >= kDataFileBytes) RETURN_IF_ERROR(BeginFile());
   std::vector<Location> locations;
-  for (const std::string_view value : values) {
-    if (grown.bytes > UINT32_MAX) return absl::ResourceExhaustedError("embedded log: a commit is too large");
-    locations.push_back({.file = grown.id,
-                         .offset = static_cast<std::uint32_t>(grown.bytes),
-                         .bytes = static_cast<std::uint32_t>(value.size()),
-                         .checksum = StableHash(value)});
-    grown.bytes += value.size();
+  std::vector<std::string_view> pieces;
+  for (const Bytes& value : values) {
+    if (newest_bytes_ > UINT32_MAX) return absl::ResourceExhaustedError("embedded log: a commit is too large");
+    Remember(locations.emplace_back(newest_id_, newest_bytes_, value->size(), StableHash(*value)), value);
+    pieces.emplace_back(*value);
+    newest_bytes_ += value->size();
+    changes_[newest_id_] = in_use_[newest_id_] += value->size();
   }
-  RETURN_IF_ERROR(grown.file->Append(values));
-  RETURN_IF_ERROR(grown.file->Sync());
-  changes_[grown.id] = in_use_[grown.id] += grown.bytes - newest_.bytes;
-  SetNewest(std::move(grown));
+  RETURN_IF_ERROR(newest_->Append(pieces));
+  RETURN_IF_ERROR(newest_->Sync());
   return locations;
 }
 
-// Those who are far behind share the kernel's cache, as many flows may read the same pool.
-absl::StatusOr<std::shared_ptr<File>> DataFiles::FileOf(const Location& location) const {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (location.file == newest_.id && location.offset + kRecentBytes > newest_.bytes) return newest_.file;
+void DataFiles::Remember(const Location& location, Bytes value) {
+  const std::scoped_lock lock(mutex_);
+  recent_bytes_ += value->capacity();
+  recent_[oldest_first_.emplace_back(location.file, location.offset)] = std::move(value);
+  for (; recent_bytes_ > kRecentBytesMax; oldest_first_.pop_front()) {
+    recent_bytes_ -= recent_.extract(oldest_first_.front()).mapped()->capacity();
   }
-  absl::StatusOr<std::unique_ptr<File>> file = files_.Open(PathOf(location.file));
-  if (absl::IsNotFound(file.status())) return absl::DataLossError(file.status().message());
-  return file;
 }
 
-absl::StatusOr<std::string> DataFiles::Read(const Location& location) const {
-  ASSIGN_OR_RETURN(const std::shared_ptr<File> file, FileOf(location));
-  absl::StatusOr<std::size_t> count;
-  std::string value;
-  value.resize_and_overwrite(location.bytes, [&](char* bytes, std::size_t) {
-    count = file->ReadAt(location.offset, {bytes, location.bytes});
-    return count.value_or(0);
-  });
-  if (!count.ok()) return absl::UnavailableError(count.status().message());
-  if (StableHash(value) == location.checksum) return value;
+absl::StatusOr<Bytes> DataFiles::Read(const Location& location) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = recent_.find({location.file, location.offset}); found != recent_.end()) return found->second;
+  }
+  // Through the kernel's cache, as many flows that are behind may read the same pool.
+  const absl::StatusOr<std::unique_ptr<File>> file = files_.Open(PathOf(location.file));
+  if (absl::IsNotFound(file.status())) return absl::DataLossError(file.status().message());
+  std::string value(location.bytes, '\0');
+  const absl::Status status = file.ok() ? (*file)->ReadAt(location.offset, value).status() : file.status();
+  if (!status.ok()) return absl::UnavailableError(status.message());
+  if (StableHash(value) == location.checksum) return Share(std::move(value));
   return absl::DataLossError(absl::StrCat(PathOf(location.file).native(), " is damaged at byte ", location.offset));
 }
 
@@ -98,7 +90,7 @@ absl::Status DataFiles::Free() {
   for (auto& [id, locations] : std::exchange(released_, {})) {
     if (in_use_[id] == 0) {
       in_use_.erase(id);
-      if (id == newest_.id) SetNewest({});
+      if (id == newest_id_) newest_.reset();
       status.Update(files_.Remove(PathOf(id)));
       continue;
     }

@@ -1,15 +1,16 @@
 // The files that hold the embedded log's bulk. RocksDB would write each byte twice. Private to this library.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "base/file_system.h"
+#include "absl/container/flat_hash_map.h"
+#include "stream/embedded_store.h"
 
 namespace oncelog::stream::embedded {
 
@@ -30,9 +31,9 @@ class DataFiles {
   // For what a crash has left: files that were never listed, or no longer are.
   absl::Status RemoveUnused();
   // Durable when it returns.
-  absl::StatusOr<std::vector<Location>> Add(std::span<const std::string_view> values);
+  absl::StatusOr<std::vector<Location>> Add(std::span<const Bytes> values);
   // DataLoss if it is damaged or has been freed.
-  absl::StatusOr<std::string> Read(const Location& location) const;
+  absl::StatusOr<Bytes> Read(const Location& location) const;
 
   // Counts a value out. Its disk stays taken until Free.
   void Release(const Location& location);
@@ -41,24 +42,26 @@ class DataFiles {
   BytesInUse TakeChanges() { return std::exchange(changes_, {}); }
 
  private:
-  struct Newest {
-    std::uint64_t id = 0;
-    std::uint64_t bytes = 0;
-    std::shared_ptr<File> file;
-  };
+  using Place = std::pair<std::uint64_t, std::uint32_t>;  // File and offset.
 
   Path PathOf(std::uint64_t id) const;
   absl::Status BeginFile();
-  void SetNewest(Newest newest);
-  absl::StatusOr<std::shared_ptr<File>> FileOf(const Location& location) const;
+  void Remember(const Location& location, Bytes value);
 
   const Path folder_;
   FileSystem& files_ = FileSystem::Real();
   BytesInUse in_use_;
   BytesInUse changes_;
   std::map<std::uint64_t, std::vector<Location>> released_;  // By file.
+  std::unique_ptr<File> newest_;
+  std::uint64_t newest_id_ = 0;
+  std::uint64_t newest_bytes_ = 0;
+
+  // Readers that keep up share the very bytes that were written.
   mutable std::mutex mutex_;
-  Newest newest_;
+  absl::flat_hash_map<Place, Bytes> recent_;
+  std::deque<Place> oldest_first_;
+  std::size_t recent_bytes_ = 0;
 };
 
 }  // namespace oncelog::stream::embedded

@@ -39,8 +39,8 @@ absl::StatusOr<std::int64_t> FirstToKeep(State& state, const Candidate& candidat
   std::int64_t high = candidate.extent.end;
   // The oldest is tried first: most of the time even that one stays.
   for (std::int64_t probe = low; low < high; probe = low + ((high - low) / 2)) {
-    ASSIGN_OR_RETURN(const std::string chunk, GetChunk(*state.store, *candidate.partition, probe));
-    ASSIGN_OR_RETURN(const ChunkStamp stamp, StampOf(chunk));
+    ASSIGN_OR_RETURN(const Bytes chunk, GetChunk(*state.store, *candidate.partition, probe));
+    ASSIGN_OR_RETURN(const ChunkStamp stamp, StampOf(*chunk));
     const bool old = state.Uptime() - Duration(stamp.uptime_us) > state.options.retention;
     const bool past_cap = candidate.extent.bytes_written - stamp.bytes_before > state.options.unread_cap_bytes;
     if (old && (probe < candidate.first_unread || past_cap)) {

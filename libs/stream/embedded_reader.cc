@@ -30,6 +30,7 @@ class EmbeddedReader final : public Reader {
   }
 
   absl::StatusOr<std::span<const Message>> Poll(Duration wait) override {
+    chunks_.clear();
     held_.clear();
     messages_.clear();
     bytes_ = 0;
@@ -96,20 +97,21 @@ class EmbeddedReader final : public Reader {
   absl::Status ReadChunk(int number) {
     Input& input = inputs_[number];
     const std::int64_t chunk = ChunkOf(input.next);
-    absl::StatusOr<std::string> stored = GetChunk(*state_.store, *input.source, chunk);
+    absl::StatusOr<Bytes> stored = GetChunk(*state_.store, *input.source, chunk);
     if (absl::IsNotFound(stored.status())) return Gone(input);
     RETURN_IF_ERROR(stored.status());
-    std::string& bytes = held_.emplace_back(*std::move(stored));
+    const std::string& bytes = *chunks_.emplace_back(*std::move(stored));
+    std::string& plain = held_.emplace_back();
     if (packed_allowed_ && input.next == OffsetOf(chunk)) {
       messages_.push_back({.input = number, .offset = input.next, .record = {.value = bytes}, .packed = true});
     } else {
-      ASSIGN_OR_RETURN(const std::vector<Record> records, UnpackChunk(bytes));
+      ASSIGN_OR_RETURN(const std::vector<Record> records, UnpackChunk(bytes, plain));
       for (std::int64_t place = 0; const Record& record : records) {
         const Offset offset = OffsetOf(chunk, place++);
         if (offset >= input.next) messages_.push_back({.input = number, .offset = offset, .record = record});
       }
     }
-    bytes_ += bytes.size();
+    bytes_ += std::max(bytes.size(), plain.size());
     input.next = OffsetOf(chunk + 1);
     return absl::OkStatus();
   }
@@ -119,6 +121,7 @@ class EmbeddedReader final : public Reader {
   std::vector<Input> inputs_;
   int turn_ = 0;
   bool packed_allowed_ = false;
+  std::vector<Bytes> chunks_;
   std::deque<std::string> held_;
   std::vector<Message> messages_;
   std::size_t bytes_ = 0;

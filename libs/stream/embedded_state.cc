@@ -165,7 +165,7 @@ Change DeleteStreamMeta(const std::string& stream) {
   return {.kind = Change::Kind::kDeleteUpTo, .key = key, .value = key + '\1'};
 }
 
-absl::StatusOr<std::string> GetChunk(Store& store, const PartitionState& partition, std::int64_t number) {
+absl::StatusOr<Bytes> GetChunk(Store& store, const PartitionState& partition, std::int64_t number) {
   return store.Get(TableOf(partition), ChunkKey(partition.partition, number));
 }
 

@@ -70,7 +70,7 @@ Change PutUnread(const std::string& writer, const std::vector<Position>& positio
 Change PutChunk(const PartitionState& partition, std::int64_t number, std::string chunk);
 Change DeleteChunks(const PartitionState& partition, std::int64_t from, std::int64_t to);
 Change DeleteStreamMeta(const std::string& stream);
-absl::StatusOr<std::string> GetChunk(Store& store, const PartitionState& partition, std::int64_t number);
+absl::StatusOr<Bytes> GetChunk(Store& store, const PartitionState& partition, std::int64_t number);
 
 std::unique_ptr<Reader> MakeReader(State& state);
 

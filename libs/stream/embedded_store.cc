@@ -5,6 +5,8 @@
 #include <rocksdb/table.h>
 
 #include <mutex>
+#include <optional>
+#include <ranges>
 
 #include "base/bytes.h"
 #include "stream/embedded_data_files.h"
@@ -55,7 +57,11 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Tables() {
   // Otherwise the chunks kept for one stalled stage would hold every file that they share with others.
   chunks.enable_blob_garbage_collection = true;
   chunks.blob_garbage_collection_age_cutoff = 0.02;
-  return {{rocksdb::kDefaultColumnFamilyName, meta}, {"timed", chunks}, {"trimmed", chunks}, {"locations", meta}, {"files", meta}};
+  return {{rocksdb::kDefaultColumnFamilyName, meta},
+          {"timed", chunks},
+          {"trimmed", chunks},
+          {"locations", meta},
+          {"files", meta}};
 }
 
 class RocksStore final : public Store {
@@ -79,19 +85,19 @@ class RocksStore final : public Store {
     return read_only ? absl::OkStatus() : data_->RemoveUnused();
   }
 
-  absl::Status Write(const std::vector<Change>& changes) override {
+  absl::Status Write(std::vector<Change>& changes) override {
     const std::scoped_lock lock(mutex_);
     RETURN_IF_ERROR(failure_);
     return failure_ = WriteBatch(changes);
   }
 
-  absl::StatusOr<std::string> Get(Table table, std::string_view key) override {
+  absl::StatusOr<Bytes> Get(Table table, std::string_view key) override {
     if (table != Table::kTimedChunks) return GetRow(Handle(table), key);
-    const absl::StatusOr<std::string> row = GetRow(tables_[kLocations], key);
+    const absl::StatusOr<Bytes> row = GetRow(tables_[kLocations], key);
     if (absl::IsNotFound(row.status())) return GetRow(Handle(table), key);
     RETURN_IF_ERROR(row.status());
-    ASSIGN_OR_RETURN(const auto location, Fixed<Location>(*row));
-    absl::StatusOr<std::string> value = data_->Read(location);
+    ASSIGN_OR_RETURN(const auto location, Fixed<Location>(**row));
+    absl::StatusOr<Bytes> value = data_->Read(location);
     // It may have been deleted meanwhile.
     if (!value.ok()) RETURN_IF_ERROR(GetRow(tables_[kLocations], key).status());
     return value;
@@ -139,10 +145,10 @@ class RocksStore final : public Store {
     return ToStatus(rocksdb::DB::Open(options, folder, Tables(), &tables_, &db_));
   }
 
-  absl::StatusOr<std::string> GetRow(rocksdb::ColumnFamilyHandle* table, std::string_view key) {
+  absl::StatusOr<Bytes> GetRow(rocksdb::ColumnFamilyHandle* table, std::string_view key) {
     std::string value;
     RETURN_IF_ERROR(ToStatus(db_->Get({}, table, key, &value)));
-    return value;
+    return Share(std::move(value));
   }
 
   // With no `to`, up to the table's end.
@@ -157,14 +163,19 @@ class RocksStore final : public Store {
     return ToStatus(row->status());
   }
 
-  absl::Status WriteBatch(const std::vector<Change>& changes) {
-    ASSIGN_OR_RETURN(const std::vector<Location> locations, WriteBulk(changes));
+  absl::Status WriteBatch(std::vector<Change>& changes) {
+    std::size_t bulk_bytes = 0;
+    for (const Change& change : changes) bulk_bytes += MayBeBulk(change) ? change.value.size() : 0;
     rocksdb::WriteBatch batch;
-    for (auto location = locations.begin(); const Change& change : changes) {
-      RETURN_IF_ERROR(location != locations.end() && MayBeBulk(change)
-                          ? ToStatus(batch.Put(tables_[kLocations], change.key, BytesOf(*location++)))
-                          : Add(batch, change));
+    std::vector<Change*> bulk;
+    for (Change& change : changes) {
+      if (bulk_bytes >= kBulkBytesMin && MayBeBulk(change)) {
+        bulk.push_back(&change);
+      } else {
+        RETURN_IF_ERROR(Add(batch, change));
+      }
     }
+    if (!bulk.empty()) RETURN_IF_ERROR(AddBulk(batch, bulk));
     for (const auto& [id, bytes] : data_->TakeChanges()) {
       RETURN_IF_ERROR(ToStatus(bytes > 0 ? batch.Put(tables_[kBytesInUse], BytesOf(id), BytesOf(bytes))
                                          : batch.Delete(tables_[kBytesInUse], BytesOf(id))));
@@ -174,14 +185,15 @@ class RocksStore final : public Store {
     return ToStatus(db_->Write(synced, &batch));
   }
 
-  // A location for each change that MayBeBulk, or for none.
-  absl::StatusOr<std::vector<Location>> WriteBulk(const std::vector<Change>& changes) {
-    std::vector<std::string_view> values;
-    std::size_t bytes = 0;
-    for (const Change& change : changes) {
-      if (MayBeBulk(change)) bytes += values.emplace_back(change.value).size();
+  // The bytes are durable before the batch that names them.
+  absl::Status AddBulk(rocksdb::WriteBatch& batch, std::span<Change* const> changes) {
+    std::vector<Bytes> values;
+    for (Change* change : changes) values.push_back(Share(std::move(change->value)));
+    ASSIGN_OR_RETURN(const std::vector<Location> locations, data_->Add(values));
+    for (const auto [change, location] : std::views::zip(changes, locations)) {
+      RETURN_IF_ERROR(ToStatus(batch.Put(tables_[kLocations], change->key, BytesOf(location))));
     }
-    return bytes < kBulkBytesMin ? std::vector<Location>() : data_->Add(values);
+    return absl::OkStatus();
   }
 
   absl::Status Add(rocksdb::WriteBatch& batch, const Change& change) {

@@ -52,7 +52,7 @@ absl::Status ToStatus(rd_kafka_resp_err_t code, std::string_view detail = {});
 absl::Status ToStatus(rd_kafka_error_t* error);
 
 // `fetch_wait` is how long the broker holds a fetch that finds nothing.
-absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const KafkaOptions& options, Duration fetch_wait);
+std::unique_ptr<Reader> OpenReader(const KafkaOptions& options, Duration fetch_wait);
 absl::StatusOr<std::unique_ptr<Writer>> OpenWriter(const KafkaOptions& options, const std::string& id,
                                                    std::function<bool(const std::string& stream)> compresses);
 absl::StatusOr<std::unique_ptr<Membership>> Join(const KafkaOptions& options, const std::string& group,

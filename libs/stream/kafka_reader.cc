@@ -38,30 +38,21 @@ class KafkaReader final : public Reader {
   KafkaReader& operator=(const KafkaReader&) = delete;
   ~KafkaReader() override { Disconnect(); }
 
-  absl::Status Connect() {
-    Disconnect();
-    ASSIGN_OR_RETURN(client_, MakeConsumer(options_, fetch_wait_));
-    queue_.reset(rd_kafka_queue_new(client_.get()));
-    for (int number = 0; number < std::ssize(inputs_); ++number) RETURN_IF_ERROR(StartFetching(number));
-    met_damage_ = false;
-    return absl::OkStatus();
-  }
-
+  // A client that is fetching would take two of its waits to look a new topic up and to fetch from it.
   absl::StatusOr<int> Add(const Position& from) override {
-    const int number = static_cast<int>(inputs_.size());
     inputs_.push_back({.partition = from.partition, .next = from.next});
-    RETURN_IF_ERROR(StartFetching(number));
-    return number;
+    needs_client_ = true;
+    return static_cast<int>(inputs_.size()) - 1;
   }
 
   absl::StatusOr<std::span<const Message>> Poll(Duration wait) override {
     held_.clear();
     messages_.clear();
-    if (met_damage_) RETURN_IF_ERROR(Connect());
+    if (needs_client_) RETURN_IF_ERROR(Connect());
     rd_kafka_poll(client_.get(), 0);  // Connection errors would pile up unread.
     auto timeout_ms = static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(std::max(wait, 0us)).count());
     for (std::size_t bytes = 0;
-         failure_.ok() && !met_damage_ && bytes < kBytesPerPoll && held_.size() < kRecordsPerPoll; timeout_ms = 0) {
+         failure_.ok() && !needs_client_ && bytes < kBytesPerPoll && held_.size() < kRecordsPerPoll; timeout_ms = 0) {
       Held message(rd_kafka_consume_queue(queue_.get(), timeout_ms));
       if (!message) break;
       bytes += message->len;
@@ -81,6 +72,15 @@ class KafkaReader final : public Reader {
     Offset next;
     Offset damaged = Offset::kOldest;  // Where the last batch that failed its check begins.
   };
+
+  absl::Status Connect() {
+    Disconnect();
+    ASSIGN_OR_RETURN(client_, MakeConsumer(options_, fetch_wait_));
+    queue_.reset(rd_kafka_queue_new(client_.get()));
+    for (int number = 0; number < std::ssize(inputs_); ++number) RETURN_IF_ERROR(StartFetching(number));
+    needs_client_ = false;
+    return absl::OkStatus();
+  }
 
   absl::Status StartFetching(int number) {
     Input& input = inputs_[number];
@@ -114,7 +114,7 @@ class KafkaReader final : public Reader {
     }
     const bool again = std::exchange(input.damaged, Offset{error.offset}) == Offset{error.offset};
     input.next = Offset{std::max(std::to_underlying(input.next), error.offset) + (again ? 1 : 0)};
-    met_damage_ = true;
+    needs_client_ = true;
     return again ? absl::DataLossError(detail) : absl::OkStatus();
   }
 
@@ -149,15 +149,13 @@ class KafkaReader final : public Reader {
   std::vector<Held> held_;
   std::vector<Message> messages_;
   absl::Status failure_;
-  bool met_damage_ = false;
+  bool needs_client_ = true;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Reader>> OpenReader(const KafkaOptions& options, Duration fetch_wait) {
-  auto reader = std::make_unique<KafkaReader>(options, fetch_wait);
-  RETURN_IF_ERROR(reader->Connect());
-  return reader;
+std::unique_ptr<Reader> OpenReader(const KafkaOptions& options, Duration fetch_wait) {
+  return std::make_unique<KafkaReader>(options, fetch_wait);
 }
 
 }  // namespace oncelog::stream::kafka

@@ -86,7 +86,8 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Starts to read a partition. Returns its input number: 0 for the first, and so on.
+  // Starts to read a partition. Returns its input number: 0 for the first, and so on. On Kafka the next Poll then
+  // connects anew.
   virtual absl::StatusOr<int> Add(const Position& from) = 0;
   // Waits up to `wait` for records, and returns a bounded number, valid until the next call.
   //   OutOfRange: records at an input's position are gone. Nothing is ever skipped silently.

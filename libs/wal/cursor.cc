@@ -9,7 +9,7 @@
 namespace oncelog::wal {
 namespace {
 
-constexpr std::uint64_t kReadBytes = 512 * kKiB;
+constexpr std::uint64_t kReadBytes = 256 * kKiB;
 
 struct Survey {
   std::size_t bad_bytes;  // Up to the next intact record.

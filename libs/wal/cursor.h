@@ -15,7 +15,7 @@ class Cursor {
  public:
   Cursor(FileSystem& files, const Segments& segments, Reader reader, Position from);
 
-  // Waits up to `wait`, and returns the payloads of about a megabyte of records, valid until the next call.
+  // Waits up to `wait`, and returns the payloads of some records, valid until the next call.
   absl::StatusOr<std::span<const std::string_view>> Next(Duration wait);
 
   // Past all that Next has returned.

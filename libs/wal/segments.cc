@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kExtension = "wal1";  // The digit is the format version.
 constexpr std::string_view kKeptExtension = "kept1";
-constexpr std::size_t kRecentBytes = 4 * kMiB;
+constexpr std::size_t kRecentBytes = 2 * kMiB;
 
 bool Sees(Reader reader, const Segment& segment) { return reader == Reader::kFollower || !segment.kept; }
 

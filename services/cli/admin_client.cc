@@ -33,8 +33,9 @@ bool IsOutage(const absl::Status& status) { return absl::IsUnavailable(status) |
 SteadyTime Now() { return Clock::System().Steady(); }
 
 absl::Status UnpackIntoLines(v1::TailBatch& batch) {
-  for (std::string& chunk : *batch.mutable_chunks()) {
-    ASSIGN_OR_RETURN(const std::vector<stream::Record> records, stream::embedded::UnpackChunk(chunk));
+  std::string plain;
+  for (const std::string& chunk : batch.chunks()) {
+    ASSIGN_OR_RETURN(const std::vector<stream::Record> records, stream::embedded::UnpackChunk(chunk, plain));
     for (const stream::Record& record : records) batch.mutable_lines()->append(record.value).push_back('\n');
   }
   return absl::OkStatus();

@@ -45,6 +45,7 @@ class Flow final : public stage::Stage {
 
   absl::Status OnBlock(const v1::Input& input, v1::Block& block) override {
     block_began_ = task_->clock().Steady();
+    if (tools_.checker) tools_.checker->Refresh();
     const bool is_replay = input.kind() == v1::Input::KIND_REPLAYS;
     WallTime from = WallTime::min();
     if (is_replay) {
@@ -136,8 +137,7 @@ class Flow final : public stage::Stage {
 
   bool Wants(const block::Group& group) const {
     // What a user's flow finds rejected is a replay on its way to the webhook.
-    return flow_.name == topology::kSystemFlow ||
-           (!group.rejected && flow_.selection.Wants(group.source, group.name));
+    return flow_.name == topology::kSystemFlow || (!group.rejected && flow_.selection.Wants(group.source, group.name));
   }
 
   absl::Status Select(v1::Frame& frame, WallTime from) {

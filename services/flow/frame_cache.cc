@@ -1,7 +1,5 @@
 #include "flow/frame_cache.h"
 
-#include <algorithm>
-
 namespace oncelog::flow {
 namespace {
 
@@ -25,8 +23,6 @@ absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> UnpackToKeep(const v1:
 }
 
 }  // namespace
-
-void FrameCache::FitTo(std::size_t flows) { bytes_max_ = flows < 4 ? 0 : std::min(flows * 4 * kMiB, 128 * kMiB); }
 
 absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> FrameCache::Open(const v1::Frame& frame,
                                                                            block::Unpacker& unpacker) {

@@ -19,8 +19,7 @@ class FrameCache {
     std::vector<block::Unpacked> items;  // All of them. They point into `bytes`.
   };
 
-  // With few flows it keeps nothing.
-  void FitTo(std::size_t flows);
+  void KeepAtMost(std::size_t bytes) { bytes_max_ = bytes; }
   bool is_on() const { return bytes_max_ > 0; }
   // No group of `frame` may be masked yet.
   absl::StatusOr<std::shared_ptr<const Opened>> Open(const v1::Frame& frame, block::Unpacker& unpacker);

@@ -20,7 +20,7 @@ class FlowService final : public runtime::Service {
 
   absl::Status Start() {
     ASSIGN_OR_RETURN(flows_, stage::StartPerFlow(context_, [this](const auto& flow, const auto& all) {
-                       frames_.FitTo(all.size() - 1);
+                       FitCachesTo(all.size() - 1);
                        return GroupsOf(flow);
                      }));
     SweepJoinCaches(context_.config);
@@ -38,6 +38,13 @@ class FlowService final : public runtime::Service {
  private:
   using MakeStageFor = std::function<std::unique_ptr<stage::Stage>(int partition)>;
 
+  // A few flows gain nothing by sharing, and on the embedded log all share what they read anyway.
+  void FitCachesTo(std::size_t flows) {
+    const std::size_t bytes = flows < 4 ? 0 : std::min(flows * 4 * kMiB, 128 * kMiB);
+    frames_.KeepAtMost(bytes);
+    tail_->KeepAtMost(context_.config.kafka ? bytes : 0);
+  }
+
   // A flow that comes back rebuilds its own.
   void SweepJoinCaches(const config::Config& config) const {
     for (const std::string& flow : context_.files.List(join_caches_).value_or(std::vector<std::string>())) {
@@ -49,9 +56,10 @@ class FlowService final : public runtime::Service {
 
   // Every stream that fanout writes has as many partitions as the system pool.
   static stage::GroupSpec Group(std::string_view stage, const config::Flow& flow,
-                                std::string (*name_task)(std::string_view, int), const MakeStageFor& make_stage) {
-    const auto make_task = [name_task, make_stage, name = flow.name](int partition) -> stage::TaskSpec {
-      return {.name = name_task(name, partition), .make_stage = std::bind_front(make_stage, partition)};
+                                std::string (*name_task)(std::string_view, int), const MakeStageFor& make_stage,
+                                stream::SharedTail* tail = nullptr) {
+    const auto make_task = [name_task, make_stage, tail, name = flow.name](int partition) -> stage::TaskSpec {
+      return {.name = name_task(name, partition), .make_stage = std::bind_front(make_stage, partition), .tail = tail};
     };
     return {.name = std::string(stage) + "." + flow.name, .stream = topology::kSystemPool, .make_task = make_task};
   }
@@ -62,12 +70,14 @@ class FlowService final : public runtime::Service {
     const std::shared_ptr<steps::Plan>& plan = *loaded;
     // What comes from another flow's queue was checked there.
     const bool is_checked = flow.from.empty() && flow.name != topology::kSystemFlow;
-    std::vector groups = {Group("flow", flow, topology::FlowTask, [this, flow, plan, is_checked](int partition) {
+    const auto make_flow = [this, flow, plan, is_checked](int partition) {
       return MakeFlow(fanout_, flow, partition,
                       {.checker = is_checked ? checkers_->Make() : nullptr,
                        .chain = plan->MakeChain(Part::kBeforeJoin),
                        .frames = &frames_});
-    })};
+    };
+    std::vector groups = {
+        Group("flow", flow, topology::FlowTask, make_flow, flow.from.empty() ? tail_.get() : nullptr)};
     if (flow.join) {
       groups.push_back(Group("join", flow, topology::JoinTask, [this, flow, plan](int partition) {
         const Path folder = join_caches_ / flow.name / std::to_string(partition);
@@ -85,6 +95,7 @@ class FlowService final : public runtime::Service {
   const config::Fanout& fanout_;
   const Path join_caches_ = Path(context_.config.data_dir) / "join";
   FrameCache frames_;
+  const std::unique_ptr<stream::SharedTail> tail_ = stream::SharedTail::Start(context_.log);
   std::unique_ptr<catalog::Checkers> checkers_;
   std::unique_ptr<runtime::Service> flows_;
 };

@@ -1,7 +1,5 @@
 """From the moment a request is due until a consumer of the queue has its event."""
 
-import os
-import re
 import subprocess
 import tempfile
 import threading
@@ -21,15 +19,17 @@ def delays(pipeline: Pipeline, events_per_second: int, seconds: float) -> list[f
     """Of each request's first event. The first third of the time only warms up."""
     arrived: dict[int, float] = {}
     command = list(pipeline.queue_reader("all", to_end=False))
-    with subprocess.Popen([*command, *(["-u"] if command[0] == "kcat" else [])], stdout=subprocess.PIPE) as reader:
+    # Python would take longer over the whole queue than the pipeline does.
+    pick = ["grep", "--line-buffered", "--only-matching", '"first-[0-9]*"']
+    with (
+        subprocess.Popen([*command, *(["-u"] if command[0] == "kcat" else [])], stdout=subprocess.PIPE) as reader,
+        subprocess.Popen(pick, stdin=reader.stdout, stdout=subprocess.PIPE, env={"LC_ALL": "C"}) as picker,
+    ):
 
         def note_arrivals() -> None:
-            assert reader.stdout
-            rest = b""
-            while chunk := os.read(reader.stdout.fileno(), 1 << 20):
-                lines, _, rest = (rest + chunk).rpartition(b"\n")
-                arrived.update(dict.fromkeys(map(int, re.findall(rb'"first-(\d+)"', lines)), time.monotonic()))
-                time.sleep(0.001)
+            assert picker.stdout
+            for line in picker.stdout:
+                arrived[int(line[len('"first-') : -2])] = time.monotonic()
 
         noting = threading.Thread(target=note_arrivals)
         noting.start()

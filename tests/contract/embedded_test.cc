@@ -1,5 +1,9 @@
 #include "stream/embedded.h"
 
+#include <sys/stat.h>
+
+#include <fstream>
+
 #include "stream/scan.h"
 #include "support/checks.h"
 #include "support/eventually.h"
@@ -57,10 +61,22 @@ struct Fixture {
 
   std::uintmax_t DiskBytes() const {
     std::uintmax_t bytes = 0;
+    for (const Path& file : DataFiles()) {
+      if (struct stat facts{}; ::stat(file.c_str(), &facts) == 0) bytes += facts.st_blocks * 512;
+    }
     for (std::error_code gone; const auto& file : std::filesystem::directory_iterator(folder.path())) {
-      if (const std::uintmax_t size = file.file_size(gone); !gone) bytes += size;
+      // RocksDB sets disk aside beyond the ends of its files.
+      if (const std::uintmax_t size = file.file_size(gone); !gone && file.path().extension() != ".data") bytes += size;
     }
     return bytes;
+  }
+
+  std::vector<Path> DataFiles() const {
+    std::vector<Path> files;
+    for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
+      if (file.path().extension() == ".data") files.push_back(file.path());
+    }
+    return files;
   }
 
   testing::TempFolder folder;
@@ -76,6 +92,44 @@ TEST_CASE("expired records free their disk") {
   f.Expire();
   CHECK(f.IsEmpty(kTimed));
   CHECK(Eventually([&] { return f.DiskBytes() < 8 * kMiB; }));
+}
+
+TEST_CASE("what is kept for a stalled stage does not hold the disk of its neighbours") {
+  Fixture f;
+  Must(Must(f.log->OpenWriter("stage"))->Commit({.unread = {{.partition = kTimed}}}));
+  for (int i = 0; i < 4; ++i) {
+    f.WriteMiB(kTimed, 1);
+    f.WriteMiB(kWitness, 10);
+  }
+  f.Expire();
+  CHECK(Eventually([&] { return f.DiskBytes() < 8 * kMiB; }));
+  f.Reopen();
+  CHECK(f.Count() == 4);
+  f.configured = false;
+  CHECK(Eventually([&] { return f.DataFiles().empty(); }));
+}
+
+TEST_CASE("a damaged chunk is reported, and the reader goes on after it") {
+  Fixture f;
+  f.WriteMiB(kTimed, 2);
+  f.log.reset();
+  std::fstream(f.DataFiles().at(0), std::ios::in | std::ios::out).seekp(1000).put('y');
+  f.Reopen();
+  const auto reader = Must(f.log->OpenReader());
+  Must(reader->Add({.partition = kTimed}));
+  CHECK(absl::IsDataLoss(reader->Poll(0ms).status()));
+  CHECK(Must(reader->Poll(0ms)).size() == 1);
+}
+
+TEST_CASE("a data file that no commit names is removed at the next start, but not by a reader") {
+  Fixture f;
+  f.WriteMiB(kTimed, 1);
+  std::ofstream(f.folder.path() / "00000000000000ab.data") << "written just before a crash";
+  Must(OpenEmbedded({.folder = f.folder.path(), .read_only = true}));
+  CHECK(f.DataFiles().size() == 2);
+  f.Reopen();
+  CHECK(f.DataFiles().size() == 1);
+  CHECK(f.Count() == 1);
 }
 
 TEST_CASE("a jump of the wall clock expires nothing") {

@@ -8,6 +8,7 @@
 #include "stream/embedded.h"
 #include "stream/kafka.h"
 #include "stream/scan.h"
+#include "stream/shared_tail.h"
 #include "support/checks.h"
 #include "support/eventually.h"
 #include "support/temp_folder.h"
@@ -155,6 +156,104 @@ TEST_CASE("a reader whose records are gone is told, never moved") {
     REQUIRE(testing::Eventually([&] { return !(polled = reader->Poll(100ms)).ok() || !polled->empty(); }));
     CHECK(absl::IsOutOfRange(polled.status()));
   }
+}
+
+// Polls until it has `count` values.
+Values Take(Reader& reader, std::size_t count) {
+  Values values;
+  REQUIRE(testing::Eventually([&] {
+    for (const Message& message : Must(reader.Poll(20ms))) values.emplace_back(message.record.value);
+    return values.size() >= count;
+  }));
+  return values;
+}
+
+TEST_CASE("a transaction of many batches arrives whole and in order") {
+  ON_EACH_BACKEND();
+  Values written;
+  for (int number = 0; number < 12'000; ++number) written.push_back(absl::StrCat(number, std::string(1000, 'x')));
+  std::vector<Record> records;
+  for (const std::string& value : written) records.push_back({.value = value});
+  Must(Must(backend.log().OpenWriter("writer"))->Commit({.appends = {{kPacked, records}, {kFirst, records}}}));
+  backend.Reopen();
+  CHECK((backend.Read(kPacked) == written));
+  CHECK((backend.Read(kFirst) == written));
+}
+
+TEST_CASE("a partition that is added later disturbs none that is being read") {
+  ON_EACH_BACKEND();
+  backend.Write(kSecond, {{"", "old"}});
+  backend.Write(kFirst, {{"", "1"}});
+  const auto reader = Must(backend.log().OpenLastingReader());
+  Must(reader->Add({.partition = kFirst}));
+  CHECK(Take(*reader, 1) == Values{"1"});
+  Must(reader->Add({.partition = kSecond}));
+  CHECK(Take(*reader, 1) == Values{"old"});
+  backend.Write(kFirst, {{"", "2"}});
+  CHECK(Take(*reader, 1) == Values{"2"});
+}
+
+TEST_CASE("readers of a shared tail each get every record once, however far they fall behind") {
+  ON_EACH_BACKEND();
+  const auto tail = SharedTail::Start(backend.log());
+  tail->KeepAtMost(100 * kKiB);
+  const auto writer = Must(backend.log().OpenWriter("writer"));
+  Values written;
+  const auto write = [&] {
+    written.push_back(absl::StrCat(written.size(), std::string(20 * kKiB, 'x')));
+    Must(writer->Commit({.appends = {{kFirst, {{"", written.back()}}}, {kSecond, {{"", "unread"}}}}}));
+  };
+  write();
+  // One reads at every round, one at every third, and one at every twelfth, when the tail has long moved on.
+  std::map<int, std::pair<std::unique_ptr<Reader>, Values>> readers;
+  for (const int pace : {1, 3, 12}) Must((readers[pace].first = tail->OpenReader())->Add({.partition = kFirst}));
+  const auto other = tail->OpenReader();
+  Must(other->Add({.partition = kSecond}));
+  Take(*other, 1);
+  for (int round = 0; round <= 24; ++round) {
+    write();
+    for (auto& [pace, one] : readers) {
+      if (round % pace != 0) continue;
+      std::ranges::move(Take(*one.first, written.size() - one.second.size()), std::back_inserter(one.second));
+      REQUIRE((one.second == written));
+    }
+  }
+  const Offset end = Must(backend.log().GetBounds(kFirst)).end;
+  Reader& reader = *readers[1].first;
+  CHECK(testing::Eventually([&] { return Must(reader.Poll(20ms)).empty() && reader.Next(0) >= end; }));
+}
+
+TEST_CASE("readers that keep up with a shared tail get the very same bytes") {
+  ON_EACH_BACKEND();
+  const auto tail = SharedTail::Start(backend.log());
+  tail->KeepAtMost(kMiB);
+  const std::array readers = {tail->OpenReader(), tail->OpenReader()};
+  for (const auto& reader : readers) {
+    Must(reader->Add({.partition = kPacked, .next = Must(backend.log().GetBounds(kPacked)).end}));
+    CHECK(Must(reader->Poll(0ms)).empty());
+  }
+  backend.Write(kPacked, {{"", "shared"}});
+  std::vector<const void*> places;
+  for (const auto& reader : readers) {
+    std::span<const Message> messages;
+    REQUIRE(testing::Eventually([&] { return !(messages = Must(reader->Poll(20ms))).empty(); }));
+    CHECK(messages.front().record.value == "shared");
+    places.push_back(messages.front().record.value.data());
+  }
+  CHECK(places.front() == places.back());
+}
+
+TEST_CASE("one reader's trouble with a shared tail stays its own") {
+  ON_EACH_BACKEND();
+  const auto tail = SharedTail::Start(backend.log());
+  tail->KeepAtMost(kMiB);
+  const auto sound = tail->OpenReader();
+  const auto lost = tail->OpenReader();
+  Must(sound->Add({.partition = kFirst}));
+  Must(lost->Add({.partition = kFirst, .next = Offset{1'000'000'000}}));
+  backend.Write(kFirst, {{"", "1"}});
+  CHECK(testing::Eventually([&] { return absl::IsOutOfRange(lost->Poll(20ms).status()); }));
+  CHECK(Take(*sound, 1) == Values{"1"});
 }
 
 TEST_CASE("a keyed stream ends with the latest value of each key") {

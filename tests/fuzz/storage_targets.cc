@@ -31,7 +31,8 @@ bool Entry(std::string_view input) {
 
 std::string BlockBytes() {
   v1::Block block;
-  block::Packer packer(1, v1::Frame::CODEC_LZ4, [&](int /*lane*/, v1::Frame frame) { *block.add_frames() = std::move(frame); });
+  block::Packer packer(1, v1::Frame::CODEC_LZ4,
+                       [&](int /*lane*/, v1::Frame frame) { *block.add_frames() = std::move(frame); });
   packer.Add(0, kEntry, EntryBytes());
   packer.Flush();
   return block::Serialize(block);
@@ -56,8 +57,8 @@ std::string ChunkBytes(bool compress) {
 }
 
 bool Chunk(std::string_view input) {
-  std::string chunk(input);
-  return stream::embedded::UnpackChunk(chunk).ok();
+  std::string plain;
+  return stream::embedded::UnpackChunk(input, plain).ok();
 }
 
 std::string SegmentBytes() {
