@@ -121,7 +121,7 @@ struct Flow {
 struct Config {
   std::string data_dir = "./data";
   Duration retention = std::chrono::days(7);
-  Duration commit_interval = 20ms;  // 500 ms where `kafka` is set.
+  Duration commit_interval = 20ms;  // 400 ms where `kafka` is set.
   Duration watermark_interval = 5s;
   Duration audit_interval = 1min;
   Duration drain_timeout = 20s;

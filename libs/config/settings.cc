@@ -35,7 +35,7 @@ class Settings {
     root.Text("data_dir", config_.data_dir, CheckPath);
     root.Time("retention", config_.retention, 1s, kTenYears);
     // A Kafka transaction costs several round trips.
-    if (root.Has("kafka")) config_.commit_interval = 500ms;
+    if (root.Has("kafka")) config_.commit_interval = 400ms;
     root.Time("commit_interval", config_.commit_interval, 1ms, 1min);
     root.Time("watermark_interval", config_.watermark_interval, 10ms, 1h);
     root.Time("audit_interval", config_.audit_interval, 100ms, 24h);

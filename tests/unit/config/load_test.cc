@@ -57,7 +57,7 @@ TEST_CASE("the example loads, however an editor saves it") {
 TEST_CASE("Kafka brings a longer commit interval, unless one is given") {
   const std::string kafka = "kafka: {topic_prefix: t, client: {bootstrap.servers: [\"a:1\", \"b:2\"]}}\n";
   CHECK(Good(kafka).kafka->client.at("bootstrap.servers") == "a:1,b:2");
-  CHECK(Good(kafka).commit_interval == 500ms);
+  CHECK(Good(kafka).commit_interval == 400ms);
   CHECK(Good(kafka + "commit_interval: 20ms").commit_interval == 20ms);
 }
 

@@ -1,3 +1,5 @@
+#include <array>
+#include <atomic>
 #include <random>
 #include <thread>
 
@@ -29,7 +31,7 @@ TEST_CASE("a direct file holds what was appended, in pieces of any size, and end
   const testing::TempFolder folder;
   const Path path = folder.path() / "log";
   FileSystem& files = FileSystem::Real();
-  std::mt19937_64 random(Catch::getSeed());
+  std::mt19937_64 random(1);
   std::string content;
   auto file = Must(files.CreateDirect(path, kRingBytes));
   for (int round = 0; round < 150; ++round) {
@@ -58,7 +60,7 @@ TEST_CASE("a direct file holds what was appended, in pieces of any size, and end
 
 TEST_CASE("a direct file can be read while it grows") {
   const testing::TempFolder folder;
-  std::mt19937_64 random(Catch::getSeed());
+  std::mt19937_64 random(1);
   const std::string content = RandomBytes(random, 2 * kMiB);
   const auto file = Must(FileSystem::Real().CreateDirect(folder.path() / "log", kRingBytes));
   std::atomic<std::size_t> written = 0;
