@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} refused its configuration"
           runbook_url: docs/runbook.md#oncelogconfigrefused
+      - alert: OncelogUnhealthy
+        expr: oncelog_unhealthy_parts{job="oncelog"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A part of {{ $labels.instance }} makes no progress"
+          runbook_url: docs/runbook.md#oncelogunhealthy
   - name: oncelog-access
     rules:
       - alert: OncelogRequestsRefused

@@ -33,6 +33,16 @@ tests:
             exp_annotations: {summary: "a refused its configuration", runbook_url: "docs/runbook.md#oncelogconfigrefused"}
   - interval: 1m
     input_series:
+      - {series: 'oncelog_unhealthy_parts{job="oncelog", instance="a"}', values: 0x10 2x10}
+    alert_rule_test:
+      - {alertname: OncelogUnhealthy, eval_time: 13m}
+      - alertname: OncelogUnhealthy
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {job: oncelog, severity: warning, instance: a}
+            exp_annotations: {summary: "A part of a makes no progress", runbook_url: "docs/runbook.md#oncelogunhealthy"}
+  - interval: 1m
+    input_series:
       - {series: 'oncelog_access_requests_total{job="oncelog", status="200"}', values: 0+300x30}
       - {series: 'oncelog_access_requests_total{job="oncelog", status="429"}', values: 0x10 100+100x19}
     alert_rule_test:

@@ -1,6 +1,7 @@
 #include "base/direct_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,9 +27,14 @@ Blocks AllocateBlocks(std::size_t bytes) {
 class DirectFile final : public File {
  public:
   DirectFile(Descriptor descriptor, std::size_t ring_bytes)
-      : descriptor_(std::move(descriptor)), ring_bytes_(RoundUpToBlock(ring_bytes)), ring_(AllocateBlocks(ring_bytes_)) {
-    // Where a file system refuses this, the same calls go through the kernel's cache.
-    std::ignore = ::fcntl(descriptor_.number(), F_SETFL, O_DIRECT);
+      : descriptor_(std::move(descriptor)),
+        ring_bytes_(RoundUpToBlock(ring_bytes)),
+        ring_(AllocateBlocks(ring_bytes_)) {
+    // Where the file system has no such writes, or none of our blocks' size, they go through the kernel's cache.
+    struct stat facts{};
+    if (::fstat(descriptor_.number(), &facts) == 0 && std::cmp_less_equal(facts.st_blksize, kDiskBlockBytes)) {
+      std::ignore = ::fcntl(descriptor_.number(), F_SETFL, O_DIRECT);
+    }
   }
   DirectFile(const DirectFile&) = delete;
   DirectFile& operator=(const DirectFile&) = delete;

@@ -78,6 +78,7 @@ inline auto GroupsOf(const v1::Frame& frame) {
 }
 
 // Hands `book` the sum of each run of chosen groups that share their source and minute, as a group without a name.
+// `chosen` sees each group once, in order.
 void SumGroups(const v1::Frame& frame, std::predicate<const Group&> auto chosen,
                std::invocable<const Group&> auto book) {
   Group run;

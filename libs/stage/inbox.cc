@@ -99,7 +99,7 @@ absl::Status Inbox::Watch(const stream::Partition& partition) { return Add({.par
 
 absl::Status Inbox::Add(const stream::Position& from, v1::Input* input) {
   if (!reader_) {
-    ASSIGN_OR_RETURN(reader_, tail_ != nullptr ? tail_->OpenReader() : log_.OpenLastingReader());
+    ASSIGN_OR_RETURN(reader_, tail_ != nullptr ? tail_->OpenReader() : log_.OpenReader(stream::Patience::kMuch));
   }
   RETURN_IF_ERROR(reader_->Add(from).status());
   inputs_.push_back(input);

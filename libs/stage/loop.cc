@@ -13,9 +13,7 @@ constexpr std::size_t kLargeReadBytes = 1 * kMiB;
 constexpr int kOpenLinesMax = 128;
 // An upstream transaction shows partition by partition; this fraction of the interval lets the rest arrive.
 constexpr int kSettleDivisor = 8;
-// A task whose input is more than this many intervals old is short of time, and most of a commit's cost is fixed.
-constexpr int kLateIntervals = 4;
-constexpr Duration kCatchUpLingerMax = 4s;
+constexpr Duration kCatchUpMax = 4s;
 
 }  // namespace
 
@@ -58,8 +56,8 @@ absl::StatusOr<bool> Loop::Turn(Duration wait) {
   ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
   if (delivery.oldest_block) NoteWork(*delivery.oldest_block);
   if (delivery.watermark) SetWatermark(*delivery.watermark);
-  // After a large read the rest of an upstream transaction is likely there already, and can share the commit.
-  const Duration grace = delivery.bytes >= kLargeReadBytes ? kCatchUpLingerMax : 0us;
+  // Most of a commit's cost is fixed, so what is waiting already should share it.
+  const Duration grace = more_outside || delivery.bytes >= kLargeReadBytes ? kCatchUpMax : 0us;
   if (full() || clock_.Steady() - grace >= CommitDue()) RETURN_IF_ERROR(Commit());
   return more_outside || delivery.any;
 }
@@ -101,12 +99,8 @@ void Loop::Book(Term term, std::string_view source, std::int64_t minute, event::
 }
 
 void Loop::NoteWork(WallTime arrived) {
-  work_came_at_ = clock_.Steady();
-  if (!pending_since_) pending_since_ = work_came_at_;
+  if (!pending_since_) pending_since_ = clock_.Steady();
   oldest_pending_ = std::min(oldest_pending_, arrived);
-  const WallTime now = clock_.Now();
-  const Duration age = now - std::min(arrived, now);
-  late_by_ = std::clamp<Duration>(age - (kLateIntervals * options_.commit_interval), 0us, kCatchUpLingerMax);
 }
 
 SteadyTime Loop::MarkDue() const {
@@ -117,11 +111,8 @@ SteadyTime Loop::MarkDue() const {
 SteadyTime Loop::CommitDue() const {
   if (!pending_since_) return MarkDue();
   if (mark_now_) return SteadyTime();
-  const Duration interval = options_.commit_interval;
-  // While it catches up, it goes on for as long as it is late, or until its input pauses.
-  const SteadyTime caught_up = std::min(*pending_since_ + late_by_, work_came_at_ + interval);
-  return std::max(
-      {committed_at_ + interval, *pending_since_ + std::max(options_.linger, interval / kSettleDivisor), caught_up});
+  return std::max(committed_at_ + options_.commit_interval,
+                  *pending_since_ + std::max(options_.linger, options_.commit_interval / kSettleDivisor));
 }
 
 absl::Status Loop::Commit() {

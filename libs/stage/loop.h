@@ -90,8 +90,6 @@ class Loop final : private Task {
 
   std::optional<SteadyTime> pending_since_;
   WallTime oldest_pending_ = WallTime::max();
-  SteadyTime work_came_at_;
-  Duration late_by_{};  // Of the latest work.
   std::optional<WallTime> reached_;
   SteadyTime committed_at_;
   SteadyTime marked_at_;

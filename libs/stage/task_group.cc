@@ -35,6 +35,10 @@ absl::Status TaskGroup::Supervise(Worker& worker) {
     lock.unlock();
     if (worker.stop_token().stop_requested()) break;
     Assign(*partitions, SteadyTime());
+    // A member that is cut off loses everything, and would pass for a healthy spare.
+    const absl::Status reach =
+        partitions->empty() ? context_.log.CountPartitions(spec_.stream).status() : absl::OkStatus();
+    if (absl::IsUnavailable(reach)) return While("cannot reach Kafka", reach);
     worker.Working();
   }
   Assign({}, worker.deadline());

@@ -58,6 +58,12 @@ class EmbeddedLog final : public Log {
   }
 
   absl::Status Remove(const std::string& stream) override {
+    // A long stream would hold up every commit if it went in one step.
+    ASSIGN_OR_RETURN(const int count, CountPartitions(stream));
+    for (Partition partition{.stream = stream}; partition.index < count; ++partition.index) {
+      ASSIGN_OR_RETURN(const Bounds bounds, GetBounds(partition));
+      RETURN_IF_ERROR(Trim(partition, bounds.end));
+    }
     ASSIGN_OR_RETURN(const std::vector<Change> changes, Unlist(stream));
     return state_->store->Reclaim(changes);
   }
@@ -84,7 +90,7 @@ class EmbeddedLog final : public Log {
     return std::make_unique<EmbeddedWriter>(committer_, id, ++state_->epochs[id]);
   }
 
-  absl::StatusOr<std::unique_ptr<Reader>> OpenReader() override { return MakeReader(*state_); }
+  absl::StatusOr<std::unique_ptr<Reader>> OpenReader(Patience /*patience*/) override { return MakeReader(*state_); }
 
   // One process has the log open, so it owns everything.
   absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& /*group*/, const std::string& stream,

@@ -84,16 +84,21 @@ void DataFiles::Release(const Location& location) {
   released_[location.file].push_back(location);
 }
 
+DataFiles::Garbage DataFiles::TakeGarbage() {
+  for (auto& [id, locations] : released_) {
+    if (in_use_[id] > 0) continue;
+    in_use_.erase(id);
+    locations.clear();
+    if (id == newest_id_) newest_.reset();
+  }
+  return std::exchange(released_, {});
+}
+
 // Holes, because what is kept for one stalled stage would otherwise hold all that shares its files.
-absl::Status DataFiles::Free() {
+absl::Status DataFiles::Free(Garbage garbage) const {
   absl::Status status;
-  for (auto& [id, locations] : std::exchange(released_, {})) {
-    if (in_use_[id] == 0) {
-      in_use_.erase(id);
-      if (id == newest_id_) newest_.reset();
-      status.Update(files_.Remove(PathOf(id)));
-      continue;
-    }
+  for (auto& [id, locations] : garbage) {
+    if (locations.empty()) status.Update(files_.Remove(PathOf(id)));
     std::ranges::sort(locations, {}, &Location::offset);
     const auto touch = [](const Location& one, const Location& next) { return one.offset + one.bytes == next.offset; };
     for (const auto run : locations | std::views::chunk_by(touch)) {

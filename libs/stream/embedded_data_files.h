@@ -21,10 +21,11 @@ struct Location {
   std::uint64_t checksum = 0;
 };
 
-// The owner stores the locations, and so decides what exists. Read is thread-safe; other calls must take turns.
+// The owner stores the locations, and so decides what exists. The const calls are thread-safe; others take turns.
 class DataFiles {
  public:
-  using BytesInUse = std::map<std::uint64_t, std::uint64_t>;  // By file.
+  using BytesInUse = std::map<std::uint64_t, std::uint64_t>;       // By file.
+  using Garbage = std::map<std::uint64_t, std::vector<Location>>;  // By file. None listed: the whole file.
 
   DataFiles(Path folder, BytesInUse in_use) : folder_(std::move(folder)), in_use_(std::move(in_use)) {}
 
@@ -35,9 +36,10 @@ class DataFiles {
   // DataLoss if it is damaged or has been freed.
   absl::StatusOr<Bytes> Read(const Location& location) const;
 
-  // Counts a value out. Its disk stays taken until Free.
+  // Counts a value out. Its disk stays taken until the result of TakeGarbage has been through Free.
   void Release(const Location& location);
-  absl::Status Free();
+  Garbage TakeGarbage();
+  absl::Status Free(Garbage garbage) const;
   // The files whose count has changed since the last call.
   BytesInUse TakeChanges() { return std::exchange(changes_, {}); }
 
@@ -52,7 +54,7 @@ class DataFiles {
   FileSystem& files_ = FileSystem::Real();
   BytesInUse in_use_;
   BytesInUse changes_;
-  std::map<std::uint64_t, std::vector<Location>> released_;  // By file.
+  Garbage released_;
   std::unique_ptr<File> newest_;
   std::uint64_t newest_id_ = 0;
   std::uint64_t newest_bytes_ = 0;

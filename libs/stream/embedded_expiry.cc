@@ -1,6 +1,7 @@
 #include "stream/embedded_expiry.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "stream/embedded_chunk.h"
 
@@ -33,17 +34,30 @@ std::vector<Candidate> ListCandidates(State& state) {
   return candidates;
 }
 
+// A damaged chunk goes by the stamp of the next, which is no older. Empty if all up to `end` are damaged.
+absl::StatusOr<std::optional<ChunkStamp>> StampFrom(State& state, const PartitionState& partition, std::int64_t number,
+                                                    std::int64_t end) {
+  for (; number < end; ++number) {
+    const absl::StatusOr<Bytes> chunk = GetChunk(*state.store, partition, number);
+    const absl::StatusOr<ChunkStamp> stamp = chunk.ok() ? StampOf(**chunk) : chunk.status();
+    if (!absl::IsDataLoss(stamp.status())) return stamp;
+  }
+  return std::nullopt;
+}
+
 // Chunks that may go all come before those that may not, so a binary search finds the border.
 absl::StatusOr<std::int64_t> FirstToKeep(State& state, const Candidate& candidate) {
   std::int64_t low = candidate.extent.oldest;
   std::int64_t high = candidate.extent.end;
-  // The oldest is tried first: most of the time even that one stays.
-  for (std::int64_t probe = low; low < high; probe = low + ((high - low) / 2)) {
-    ASSIGN_OR_RETURN(const Bytes chunk, GetChunk(*state.store, *candidate.partition, probe));
-    ASSIGN_OR_RETURN(const ChunkStamp stamp, StampOf(*chunk));
+  const auto may_go = [&](std::int64_t number, const ChunkStamp& stamp) {
     const bool old = state.Uptime() - Duration(stamp.uptime_us) > state.options.retention;
     const bool past_cap = candidate.extent.bytes_written - stamp.bytes_before > state.options.unread_cap_bytes;
-    if (old && (probe < candidate.first_unread || past_cap)) {
+    return old && (number < candidate.first_unread || past_cap);
+  };
+  // The oldest is tried first: most of the time even that one stays.
+  for (std::int64_t probe = low; low < high; probe = low + ((high - low) / 2)) {
+    ASSIGN_OR_RETURN(const std::optional<ChunkStamp> stamp, StampFrom(state, *candidate.partition, probe, high));
+    if (stamp && may_go(probe, *stamp)) {
       low = probe + 1;
     } else {
       high = probe;
@@ -52,26 +66,33 @@ absl::StatusOr<std::int64_t> FirstToKeep(State& state, const Candidate& candidat
   return low;
 }
 
+// Returns what it has changed. Commits wait meanwhile, so it takes only so many chunks of each partition.
+absl::StatusOr<std::vector<Change>> TrimSome(State& state, const std::vector<Cut>& cuts) {
+  constexpr std::int64_t kChunksAtOnce = 50'000;
+  const std::scoped_lock turn(state.write_mutex);
+  std::vector<Change> changes;
+  std::map<PartitionState*, Extent> extents;
+  for (const auto& [partition, first_to_keep] : cuts) {
+    Extent extent = partition->extent;
+    const std::int64_t number = std::min({first_to_keep, extent.end, extent.oldest + kChunksAtOnce});
+    if (partition->removed || number <= extent.oldest) continue;
+    changes.push_back(DeleteChunks(*partition, std::exchange(extent.oldest, number), number));
+    changes.push_back(PutExtent(partition->partition, extents[partition.get()] = extent));
+  }
+  if (!changes.empty()) RETURN_IF_ERROR(state.Write(changes));
+  const std::scoped_lock lock(state.mutex);
+  for (const auto& [partition, extent] : extents) partition->extent = extent;
+  return changes;
+}
+
 }  // namespace
 
 absl::Status TrimChunks(State& state, const std::vector<Cut>& cuts) {
-  std::vector<Change> changes;
-  {
-    const std::scoped_lock turn(state.write_mutex);
-    std::map<PartitionState*, Extent> extents;
-    for (const auto& [partition, first_to_keep] : cuts) {
-      Extent extent = partition->extent;
-      const std::int64_t number = std::min(first_to_keep, extent.end);
-      if (partition->removed || number <= extent.oldest) continue;
-      changes.push_back(DeleteChunks(*partition, std::exchange(extent.oldest, number), number));
-      changes.push_back(PutExtent(partition->partition, extents[partition.get()] = extent));
-    }
+  for (;;) {
+    ASSIGN_OR_RETURN(const std::vector<Change> changes, TrimSome(state, cuts));
     if (changes.empty()) return absl::OkStatus();
-    RETURN_IF_ERROR(state.Write(changes));
-    const std::scoped_lock lock(state.mutex);
-    for (const auto& [partition, extent] : extents) partition->extent = extent;
+    RETURN_IF_ERROR(state.store->Reclaim(changes));
   }
-  return state.store->Reclaim(changes);
 }
 
 // All at once, so that most data files fall free whole.

@@ -49,7 +49,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> Tables() {
   meta.table_factory.reset(rocksdb::NewBlockBasedTableFactory(blocks));
   meta.write_buffer_size = 4 * kMiB;
   meta.compression = rocksdb::kNoCompression;
-  // Chunks go to blob files, which compaction does not rewrite.
+  // The chunks that stay in RocksDB go to blob files, which compaction does not rewrite.
   rocksdb::ColumnFamilyOptions chunks = meta;
   chunks.write_buffer_size = 8 * kMiB;
   chunks.enable_blob_files = true;
@@ -106,11 +106,11 @@ class RocksStore final : public Store {
   absl::Status ScanMeta(const VisitRow& visit) override { return ScanRows(Handle(Table::kMeta), {}, {}, visit); }
 
   absl::Status Reclaim(std::span<const Change> changes) override {
-    {
-      const std::scoped_lock lock(mutex_);
-      RETURN_IF_ERROR(failure_);  // What a failed write released may still be listed.
-      RETURN_IF_ERROR(data_->Free());
-    }
+    std::unique_lock lock(mutex_);
+    RETURN_IF_ERROR(failure_);  // What a failed write released may still be listed.
+    DataFiles::Garbage garbage = data_->TakeGarbage();
+    lock.unlock();
+    RETURN_IF_ERROR(data_->Free(std::move(garbage)));
     // The write-ahead log holds chunks too, until every table has flushed.
     RETURN_IF_ERROR(ToStatus(db_->Flush({}, tables_)));
     for (const Change& change : changes) {

@@ -1,4 +1,4 @@
-// RocksDB and data files as the embedded log uses them: three tables, atomic synced writes.
+// RocksDB and data files as the embedded log uses them: atomic synced writes.
 // Private to this library. Thread-safe.
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "stream/kafka.h"
 
+#include <array>
 #include <mutex>
 #include <thread>
 
@@ -62,8 +63,10 @@ class KafkaLog final : public Log {
     });
   }
 
-  absl::StatusOr<std::unique_ptr<Reader>> OpenReader() override { return kafka::OpenReader(options_, 250ms); }
-  absl::StatusOr<std::unique_ptr<Reader>> OpenLastingReader() override { return kafka::OpenReader(options_, 1s); }
+  absl::StatusOr<std::unique_ptr<Reader>> OpenReader(Patience patience) override {
+    constexpr std::array<Duration, 3> kFetchWaits = {5ms, 250ms, 1s};
+    return kafka::OpenReader(options_, kFetchWaits.at(std::to_underlying(patience)));
+  }
 
   absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& group, const std::string& stream,
                                                    OnAssignment on_assignment) override {

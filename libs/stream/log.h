@@ -86,8 +86,8 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Starts to read a partition. Returns its input number: 0 for the first, and so on. On Kafka the next Poll then
-  // connects anew.
+  // Starts to read a partition. Returns its input number: 0 for the first, and so on. A missing stream may show only
+  // at the next Poll, which on Kafka connects anew.
   virtual absl::StatusOr<int> Add(const Position& from) = 0;
   // Waits up to `wait` for records, and returns a bounded number, valid until the next call.
   //   OutOfRange: records at an input's position are gone. Nothing is ever skipped silently.
@@ -99,6 +99,10 @@ class Reader {
   // for UnpackChunk.
   virtual void AllowPacked() {}
 };
+
+// How long a broker holds a fetch that finds nothing. Records come at once with any; a patient reader costs less while
+// there are none, and its Next takes longer to reach the end.
+enum class Patience : std::uint8_t { kNone, kSome, kMuch };
 
 struct Bounds {
   Offset oldest{};
@@ -131,9 +135,7 @@ class Log {
 
   // Fences every earlier writer with this id, and settles its open transaction, before it returns.
   virtual absl::StatusOr<std::unique_ptr<Writer>> OpenWriter(const std::string& id) = 0;
-  virtual absl::StatusOr<std::unique_ptr<Reader>> OpenReader() = 0;
-  // For a reader that stays: it costs less while nothing comes, and takes longer to begin and to move without records.
-  virtual absl::StatusOr<std::unique_ptr<Reader>> OpenLastingReader() { return OpenReader(); }
+  virtual absl::StatusOr<std::unique_ptr<Reader>> OpenReader(Patience patience) = 0;
   virtual absl::StatusOr<std::unique_ptr<Membership>> Join(const std::string& group, const std::string& stream,
                                                            OnAssignment on_assignment) = 0;
 };

@@ -1,44 +1,50 @@
 #include "stream/scan.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 
 namespace oncelog::stream {
+namespace {
+
+absl::Status ReadUntil(Reader& reader, int input, const Partition& partition, Offset end, const Visit& visit) {
+  constexpr Duration kPatience = 25s;
+  for (SteadyTime moved_at = Clock::System().Steady(); reader.Next(input) < end;) {
+    const Offset before = reader.Next(input);
+    const auto messages = reader.Poll(500ms);
+    // The bounds had this place a moment ago, so a broker that has just become leader is the likelier cause.
+    if (absl::IsOutOfRange(messages.status())) return absl::UnavailableError(messages.status().message());
+    RETURN_IF_ERROR(messages.status());
+    for (const Message& message : *messages) RETURN_IF_ERROR(visit(message));
+    if (reader.Next(input) != before) moved_at = Clock::System().Steady();
+    if (Clock::System().Steady() - moved_at > kPatience) {
+      return absl::UnavailableError(absl::StrCat("cannot read ", partition.stream, "/", partition.index,
+                                                 " to its end: the broker is away or a transaction hangs"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::Status Follower::CatchUp(const Visit& visit) {
   std::vector<std::pair<int, Offset>> behind;
   for (int input = 0; input < std::ssize(from_); ++input) {
     ASSIGN_OR_RETURN(const Bounds bounds, log_.GetBounds(from_[input].partition));
     if (from_[input].next == Offset::kOldest) from_[input].next = bounds.oldest;  // Saves Kafka's client a query.
-    const Offset next = Next(input);
+    const Offset next = from_[input].next;
     if (next < bounds.oldest || next > bounds.end)
       return absl::OutOfRangeError(from_[input].partition.stream + " no longer has the place to read");
     if (next < bounds.end) behind.emplace_back(input, bounds.end);
   }
-  if (!behind.empty() && !reader_) {
-    ASSIGN_OR_RETURN(auto reader, log_.OpenReader());
-    for (const Position& position : from_) RETURN_IF_ERROR(reader->Add(position).status());
-    reader_ = std::move(reader);
-  }
-  for (const auto& [input, end] : behind) RETURN_IF_ERROR(ReadUntil(input, end, visit));
-  return absl::OkStatus();
-}
-
-absl::Status Follower::ReadUntil(int input, Offset end, const Visit& visit) {
-  constexpr Duration kPatience = 25s;
-  for (SteadyTime moved_at = Clock::System().Steady(); Next(input) < end;) {
-    const Offset before = Next(input);
-    const auto messages = reader_->Poll(500ms);
-    // The bounds had this place a moment ago, so a broker that has just become leader is the likelier cause.
-    if (absl::IsOutOfRange(messages.status())) return absl::UnavailableError(messages.status().message());
-    RETURN_IF_ERROR(messages.status());
-    for (const Message& message : *messages) RETURN_IF_ERROR(visit(message));
-    if (Next(input) != before) moved_at = Clock::System().Steady();
-    if (Clock::System().Steady() - moved_at > kPatience) {
-      const Partition& partition = from_[input].partition;
-      return absl::UnavailableError(absl::StrCat("cannot read ", partition.stream, "/", partition.index,
-                                                 " to its end: the broker is away or a transaction hangs"));
-    }
-  }
+  if (behind.empty()) return absl::OkStatus();
+  // A reader with no patience would keep a broker busy, so it stays only for this call.
+  ASSIGN_OR_RETURN(const auto reader, log_.OpenReader(Patience::kNone));
+  for (const Position& position : from_) RETURN_IF_ERROR(reader->Add(position).status());
+  const absl::Cleanup keep_place = [&] {
+    for (int input = 0; Position& position : from_) position.next = reader->Next(input++);
+  };
+  for (const auto& [input, end] : behind)
+    RETURN_IF_ERROR(ReadUntil(*reader, input, from_[input].partition, end, visit));
   return absl::OkStatus();
 }
 

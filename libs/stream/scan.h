@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,12 +21,8 @@ class Follower {
   absl::Status CatchUp(const Visit& visit);
 
  private:
-  Offset Next(int input) const { return reader_ ? reader_->Next(input) : from_[input].next; }
-  absl::Status ReadUntil(int input, Offset end, const Visit& visit);
-
   Log& log_;
   std::vector<Position> from_;
-  std::unique_ptr<Reader> reader_;
 };
 
 // One CatchUp of one partition.

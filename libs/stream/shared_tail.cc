@@ -43,19 +43,19 @@ class FetchingTail final : public SharedTail {
   }
 
   absl::Status FollowFeeds() {
+    // A reader cannot leave one partition, so another goes on with the rest.
+    if (DropUnwanted()) Disconnect();
     std::vector<Position> added;
     {
       const std::scoped_lock lock(buffer_.mutex);
       for (const auto& [partition, feed] : buffer_.feeds) {
-        // A reader cannot leave one partition, so all begin anew.
-        if (Clock::System().Steady() - feed->wanted_at > kUnwantedFor) return absl::CancelledError();
         if (std::ranges::contains(followed_, feed)) continue;
         followed_.push_back(feed);
         added.push_back({.partition = partition, .next = feed->end});
       }
     }
     if (!reader_ && !added.empty()) {
-      ASSIGN_OR_RETURN(reader_, log_.OpenLastingReader());
+      ASSIGN_OR_RETURN(reader_, log_.OpenReader(Patience::kMuch));
     }
     for (const Position& position : added) RETURN_IF_ERROR(reader_->Add(position).status());
     return absl::OkStatus();
@@ -89,9 +89,20 @@ class FetchingTail final : public SharedTail {
     }
   }
 
-  void DropFeeds() {
+  bool DropUnwanted() {
+    const SteadyTime oldest = Clock::System().Steady() - kUnwantedFor;
+    const std::scoped_lock lock(buffer_.mutex);
+    for (const auto& [partition, feed] : buffer_.feeds) feed->dropped = feed->wanted_at < oldest;
+    return std::erase_if(buffer_.feeds, [](const auto& item) { return item.second->dropped; }) > 0;
+  }
+
+  void Disconnect() {
     reader_.reset();
     followed_.clear();
+  }
+
+  void DropFeeds() {
+    Disconnect();
     const std::scoped_lock lock(buffer_.mutex);
     for (const auto& [partition, feed] : std::exchange(buffer_.feeds, {})) feed->dropped = true;
     buffer_.changed.notify_all();

@@ -46,7 +46,7 @@ class TailReader final : public Reader {
   };
 
   absl::Status OpenOwn() {
-    ASSIGN_OR_RETURN(auto reader, log_.OpenLastingReader());
+    ASSIGN_OR_RETURN(auto reader, log_.OpenReader(Patience::kMuch));
     for (const Input& input : inputs_) RETURN_IF_ERROR(reader->Add(input.position).status());
     own_ = std::move(reader);
     return absl::OkStatus();

@@ -27,12 +27,9 @@ absl::Status Routes::Apply(stream::Record record) {
   return absl::OkStatus();
 }
 
-absl::Status Routes::Load(stream::Log& log, int enough) {
-  const absl::Status status = stream::Scan(log, {.partition = {.stream = kRoutes}}, [&](const auto& message) {
-    RETURN_IF_ERROR(Apply(message.record));
-    return count() < enough ? absl::OkStatus() : absl::CancelledError();
-  });
-  return count() < enough ? status : absl::OkStatus();
+absl::Status Routes::Load(stream::Log& log) {
+  return stream::Scan(log, {.partition = {.stream = kRoutes}},
+                      [this](const auto& message) { return Apply(message.record); });
 }
 
 int Routes::LaneOf(std::string_view source, std::string_view name, bool rejected) const {

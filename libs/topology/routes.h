@@ -1,6 +1,5 @@
 #pragma once
 
-#include <climits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,8 +22,8 @@ class Routes {
   static std::string ValueOf(std::string_view name);
   // Takes in a record of kRoutes. One that is known already changes nothing.
   absl::Status Apply(stream::Record record);
-  // Takes in all that are committed, or, sooner, just `enough` of them.
-  absl::Status Load(stream::Log& log, int enough = INT_MAX);
+  // Takes in all that are committed.
+  absl::Status Load(stream::Log& log);
 
   int LaneOf(std::string_view source, std::string_view name, bool rejected) const;
   int LaneOfPool(std::string_view name) const;

@@ -9,8 +9,6 @@
 namespace oncelog::wal {
 namespace {
 
-constexpr std::uint64_t kReadBytes = 256 * kKiB;
-
 struct Survey {
   std::size_t bad_bytes;  // Up to the next intact record.
   bool had_been_synced;

@@ -6,16 +6,20 @@
 #include <utility>
 #include <vector>
 
+#include "base/bytes.h"
 #include "wal/segments.h"
 
 namespace oncelog::wal {
+
+constexpr std::uint64_t kReadBytes = 256 * kKiB;
 
 // Reads a disk log's durable records in order, stepping over torn tails and damage. For one thread.
 class Cursor {
  public:
   Cursor(FileSystem& files, const Segments& segments, Reader reader, Position from);
 
-  // Waits up to `wait`, and returns the payloads of some records, valid until the next call.
+  // Waits up to `wait`, and returns the payloads of up to kReadBytes of records, or of one larger, valid until the next
+  // call.
   absl::StatusOr<std::span<const std::string_view>> Next(Duration wait);
 
   // Past all that Next has returned.

@@ -22,7 +22,7 @@ constexpr Duration kHeartbeat = 1s;
 constexpr Duration kTimeToFinish = 500ms;
 // Each message costs every subscriber a write, so under load the syncs of this long share one.
 constexpr Duration kPace = 1ms;
-constexpr std::size_t kBacklogBytes = 256 * kKiB;  // A message this large means that the follower is catching up.
+constexpr std::size_t kBacklogBytes = wal::kReadBytes / 2;  // A follower that gets as much is catching up.
 // Requests reach the log in the order of their times, give or take this.
 constexpr Duration kDisorder = 1s;
 

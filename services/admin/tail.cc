@@ -80,7 +80,7 @@ absl::Status Tail(stream::Log& log, const v1::TailRequest& request,
   v1::TailBatch batch;
   v1::TailCursor& cursor = *batch.mutable_cursor() = request.resume();
   RETURN_IF_ERROR(Extend(log, stream, request.from_start() || request.has_resume(), cursor));
-  ASSIGN_OR_RETURN(const auto reader, log.OpenReader());
+  ASSIGN_OR_RETURN(const auto reader, log.OpenReader(stream::Patience::kSome));
   const bool wants_all = !request.dead() && request.user().empty();
   if (wants_all && request.chunk_format() == stream::embedded::kChunkFormat) reader->AllowPacked();
   SteadyTime extended_at = Clock::System().Steady();

@@ -60,7 +60,7 @@ absl::Status Replica::Open() {
 
 absl::Status Replica::Follow(stage::Worker& worker) {
   const std::string stream = topology::Totals(topology::AggregateId(plan_.aggregate));
-  ASSIGN_OR_RETURN(const auto reader, context_.log.OpenReader());
+  ASSIGN_OR_RETURN(const auto reader, context_.log.OpenReader(stream::Patience::kSome));
   std::vector<stream::Offset> ends;
   for (int index = 0; const Place& place : places_) {
     const stream::Partition partition{.stream = stream, .index = index++};

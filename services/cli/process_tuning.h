@@ -5,7 +5,7 @@ namespace oncelog::cli {
 // Sets the allocator and the kernel up for a server that moves megabytes at a time. Call it before any thread starts.
 void TuneProcess();
 
-// Hands the memory that is free back to the system, which the allocator then no longer does by itself.
+// Hands free memory back to the system, but for up to 40 MiB at the end of each arena.
 void ReleaseFreeMemory();
 
 }  // namespace oncelog::cli

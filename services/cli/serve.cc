@@ -87,6 +87,7 @@ class Process {
       const int signal = sigtimedwait(&signals, nullptr, &kTick);
       if (signal == SIGTERM || signal == SIGINT) return absl::OkStatus();
       for (const auto& service : services_) RETURN_IF_ERROR(service->Fault());
+      unhealthy_parts_.Set(static_cast<double>(health_.Unhealthy().size()));
       if (signal == SIGHUP) {
         Reload(watch_.Take());
       } else if (const auto text = watch_.Changed()) {
@@ -136,6 +137,7 @@ class Process {
   ConfigWatch watch_;
   const config::Loaded initial_;
   std::atomic<std::shared_ptr<const config::Config>> current_;  // The log's own thread reads it.
+  metrics::Gauge& unhealthy_parts_ = metrics::GetGauge("unhealthy_parts", "Parts that /healthz lists as failing");
   metrics::Gauge& config_valid_ =
       metrics::GetGauge("config_valid", "1 if the configuration file was accepted when it was last read");
   metrics::Health health_;

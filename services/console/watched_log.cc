@@ -28,8 +28,8 @@ class WatchedLog final : public stream::Log {
   WatchedLog(stream::Log& log, Watcher watcher, Starts starts)
       : log_(log), watcher_(std::move(watcher)), starts_(std::move(starts)) {}
 
-  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader() override {
-    ASSIGN_OR_RETURN(auto reader, log_.OpenReader());
+  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader(stream::Patience patience) override {
+    ASSIGN_OR_RETURN(auto reader, log_.OpenReader(patience));
     return std::make_unique<WatchedReader>(std::move(reader), watcher_);
   }
 

@@ -60,7 +60,7 @@ absl::Status Heritage::OpenOnceParentIsDone() {
   if (parent.filter().has_too_late_before()) state().set_too_late_before(parent.filter().too_late_before());
   ASSIGN_OR_RETURN(const stream::Bounds bounds, task_.log().GetBounds(parent_changelog_));
   end_ = bounds.end;
-  ASSIGN_OR_RETURN(reader_, task_.log().OpenReader());
+  ASSIGN_OR_RETURN(reader_, task_.log().OpenReader(stream::Patience::kSome));
   const stream::Offset from{std::max(state().inherit_from(), parent.filter().changelog_start())};
   return reader_->Add({.partition = parent_changelog_, .next = from}).status();
 }

@@ -45,7 +45,7 @@ absl::Status Inputs::KeepUpWithFanout(const v1::Block& block) {
     return absl::FailedPreconditionError(
         absl::StrCat("fanout.pools is ", fanout_.pools, " here, but fanout uses ", block.pools()));
   }
-  return block.routes() > state().routes() ? FollowNewRoutes(static_cast<int>(block.routes())) : absl::OkStatus();
+  return block.routes() > state().routes() ? FollowNewRoutes() : absl::OkStatus();
 }
 
 // A name's pool stays needed after its promotion: older events, and a lagging fanout's, are there.
@@ -89,8 +89,8 @@ absl::Status Inputs::Follow(int lane, const stage::InputOptions& options) {
   return followed_.insert(lane).second ? task_->Follow(PartitionOf(lane), options) : absl::OkStatus();
 }
 
-absl::Status Inputs::FollowNewRoutes(int count) {
-  RETURN_IF_ERROR(routes_.Load(task_->log(), count));
+absl::Status Inputs::FollowNewRoutes() {
+  RETURN_IF_ERROR(routes_.Load(task_->log()));
   for (const int lane : NeededLanes()) {
     if (followed_.contains(lane)) continue;
     // Kafka's client would ask for the start only when its fetch has come back.

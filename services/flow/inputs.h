@@ -28,7 +28,7 @@ class Inputs {
   absl::StatusOr<stage::InputOptions> WhereNewFlowBegins(const stream::Partition& partition);
   stage::InputOptions WhereEditBegins();
   absl::Status Follow(int lane, const stage::InputOptions& options);
-  absl::Status FollowNewRoutes(int count);
+  absl::Status FollowNewRoutes();
 
   const config::Fanout& fanout_;
   const config::Flow& flow_;

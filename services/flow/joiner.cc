@@ -117,9 +117,9 @@ class Joiner final : public stage::Stage {
     }
     table_->Put(held.key(), block::Serialize(frame));
     Remember(held);
-    for (const block::Group& group : block::GroupsOf(frame)) {
+    block::SumGroups(frame, [this](const block::Group& group) {
       task_->Book(v1::LedgerLine::TERM_HELD, group.source, group.minute, group.tally);
-    }
+    });
   }
 
   void Remember(const Held& held) {
@@ -149,9 +149,9 @@ class Joiner final : public stage::Stage {
     table_->Put(held.key(), "");
     v1::Frame frame;
     RETURN_IF_ERROR(block::Parse(stored, frame));
-    for (const block::Group& group : block::GroupsOf(frame)) {
+    block::SumGroups(frame, [this](const block::Group& group) {
       task_->Book(v1::LedgerLine::TERM_HELD, group.source, group.minute, event::Tally{} -= group.tally);
-    }
+    });
     ASSIGN_OR_RETURN(const auto items, unpacker_.Unpack(frame));
     return Join(items);
   }

@@ -19,16 +19,16 @@ class FlowService final : public runtime::Service {
       : context_(context), fanout_(context.config.fanout), checkers_(catalog::Checkers::Start(context)) {}
 
   absl::Status Start() {
-    ASSIGN_OR_RETURN(flows_, stage::StartPerFlow(context_, [this](const auto& flow, const auto& all) {
-                       FitCachesTo(all.size() - 1);
-                       return GroupsOf(flow);
-                     }));
+    FitCachesTo(context_.config);
+    ASSIGN_OR_RETURN(flows_,
+                     stage::StartPerFlow(context_, [this](const auto& flow, const auto&) { return GroupsOf(flow); }));
     SweepJoinCaches(context_.config);
     return absl::OkStatus();
   }
 
   void Reload(const config::Config& config) override {
     checkers_->Reload(config);
+    FitCachesTo(config);
     flows_->Reload(config);
     SweepJoinCaches(config);
   }
@@ -39,7 +39,8 @@ class FlowService final : public runtime::Service {
   using MakeStageFor = std::function<std::unique_ptr<stage::Stage>(int partition)>;
 
   // A few flows gain nothing by sharing, and on the embedded log all share what they read anyway.
-  void FitCachesTo(std::size_t flows) {
+  void FitCachesTo(const config::Config& config) {
+    const std::size_t flows = context_.only_flows.empty() ? config.flows.size() : context_.only_flows.size();
     const std::size_t bytes = flows < 4 ? 0 : std::min(flows * 4 * kMiB, 128 * kMiB);
     frames_.KeepAtMost(bytes);
     tail_->KeepAtMost(context_.config.kafka ? bytes : 0);

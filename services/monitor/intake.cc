@@ -32,7 +32,7 @@ absl::Status Intake::LearnWriters() {
 }
 
 absl::Status Intake::OpenReader() {
-  ASSIGN_OR_RETURN(auto reader, log_.OpenReader());
+  ASSIGN_OR_RETURN(auto reader, log_.OpenReader(stream::Patience::kSome));
   for (const Input& input : inputs_) RETURN_IF_ERROR(reader->Add(input.position).status());
   reader_ = std::move(reader);
   return absl::OkStatus();

@@ -52,9 +52,13 @@ class Service final : public runtime::Service {
 
   absl::Status Run(stage::Worker& worker) {
     if (!membership_) RETURN_IF_ERROR(Join());
-    while (!worker.stop_token().stop_requested()) {
+    for (bool was_spare = false; !worker.stop_token().stop_requested();) {
       const std::optional<std::set<int>> assignment = Assignment();
       if (assignment) RETURN_IF_ERROR(monitor_.Assign(*assignment));
+      // Losing every partition may mean being cut off.
+      const bool is_spare = assignment && assignment->empty();
+      if (is_spare && !was_spare) RETURN_IF_ERROR(context_.log.CountPartitions(topology::kIngest).status());
+      was_spare = is_spare;
       if (monitor_.idle()) {
         Sleep(kTurn, worker.stop_token());
       } else {

@@ -77,7 +77,7 @@ def nginx_requests_per_second(folder: Path, seconds: int) -> float:
         nginx.kill()
 
 
-def send_over_grpc(access: Node, lines: list[bytes]) -> None:
+def send_over_grpc(access: Node, lines: list[bytes], *, streamed: bool = False) -> None:
     def field(number: int, value: bytes) -> bytes:
         size = len(value)
         assert size < 1 << 14
@@ -86,9 +86,11 @@ def send_over_grpc(access: Node, lines: list[bytes]) -> None:
     def request(events: tuple[bytes, ...]) -> bytes:
         return field(1, WRITE_KEY.encode()) + b"".join(field(2, event) for event in events)
 
+    requests = [request(events) for events in itertools.batched(lines, 100, strict=False)]
     with grpc.insecure_channel(access.grpc) as channel, ThreadPoolExecutor(CONNECTIONS) as pool:
         send: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary("/oncelog.v1.Ingest/Send")
-        list(pool.map(send, [request(events) for events in itertools.batched(lines, 100, strict=False)]))
+        stream: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream("/oncelog.v1.Ingest/SendStream")
+        assert len(list(stream(iter(requests)) if streamed else pool.map(send, requests))) == len(requests)
 
 
 def rows(folder: Path, scale: float) -> Iterator[Row]:
@@ -102,11 +104,12 @@ def rows(folder: Path, scale: float) -> Iterator[Row]:
     lines = [orjson.dumps(event) for event in itertools.islice(shop_events(), 100_000)] * max(1, round(10 * scale))
     senders: dict[str, Callable[[Node, list[bytes]], None]] = {
         "HTTP": lambda access, lines: send_lines(access.http, lines, CONNECTIONS),
-        "gRPC": send_over_grpc,
+        "gRPC Send": send_over_grpc,
+        "gRPC SendStream": lambda access, lines: send_over_grpc(access, lines, streamed=True),
     }
     for protocol, send in senders.items():
         with lone_access(folder / protocol) as access:
             before = access.cpu_seconds()
             send(access, lines)
             rate = len(lines) / (access.cpu_seconds() - before)
-        yield Row(f"access: events per CPU-second, {protocol} batches", f"{rate:,.0f}", "", "500,000", rate >= 500_000)
+        yield Row(f"access: events per CPU-second, batches by {protocol}", f"{rate:,.0f}", "", "500,000", rate >= 500_000)

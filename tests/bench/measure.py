@@ -22,6 +22,7 @@ UNFLUSHED_EVENTS = 200  # A reader may keep this many in its output buffer until
 class Result:
     us_per_event: dict[str, float]  # Of CPU, by process.
     peak_mib: dict[str, int]
+    code_mib: dict[str, int]
     events_per_second: float
 
     @property
@@ -76,7 +77,9 @@ def measure(pipeline: Pipeline, traffic: Traffic) -> Result:
         time.sleep(2)  # Work put off until after delivery counts too, and a late copy has time to show.
         used = {name: process.cpu_seconds() - before[name] for name, process in pipeline.processes.items()}
         peak_mib = {name: process.peak_mib() for name, process in pipeline.processes.items()}
+        code_mib = {name: process.code_mib() for name, process in pipeline.processes.items()}
 
     for flow, expected in traffic.expected.items():
         assert_digests_once(json_lines(pipeline.queue_reader(flow, to_end=True)), expected)
-    return Result({name: 1e6 * cpu / len(counted) for name, cpu in used.items()}, peak_mib, len(counted) / wall)
+    us_per_event = {name: 1e6 * cpu / len(counted) for name, cpu in used.items()}
+    return Result(us_per_event, peak_mib, code_mib, len(counted) / wall)

@@ -19,6 +19,11 @@ def own_mib(result: Result) -> int:
     return sum(mib for name, mib in result.peak_mib.items() if name != "broker")
 
 
+def mib_with_code_once(result: Result) -> int:
+    code = [mib for name, mib in result.code_mib.items() if name != "broker"]
+    return own_mib(result) - sum(code) + max(code)
+
+
 def table(results: dict[str, Result]) -> str:
     """A Markdown table with a column per side."""
     rows = [["", *results]]
@@ -36,6 +41,7 @@ def table(results: dict[str, Result]) -> str:
         add(f"  {name}", 2, lambda result, name: result.us_per_event.get(name), name)
     add("Peak memory without the broker, MiB", 0, own_mib)
     add("  times the baseline", 2, lambda result: own_mib(result) / own_mib(baseline))
+    add("  with shared code counted once, MiB", 0, mib_with_code_once)
     add("Peak memory of the broker, MiB", 0, lambda result: result.peak_mib.get("broker"))
     add("Events per second, sharing cores with the sender", 0, lambda result: result.events_per_second)
 

@@ -109,16 +109,18 @@ TEST_CASE("what is kept for a stalled stage does not hold the disk of its neighb
   CHECK(Eventually([&] { return f.DataFiles().empty(); }));
 }
 
-TEST_CASE("a damaged chunk is reported, and the reader goes on after it") {
+TEST_CASE("a damaged chunk is reported, and holds up neither the reader nor expiry") {
   Fixture f;
   f.WriteMiB(kTimed, 2);
   f.log.reset();
   std::fstream(f.DataFiles().at(0), std::ios::in | std::ios::out).seekp(1000).put('y');
   f.Reopen();
-  const auto reader = Must(f.log->OpenReader());
+  const auto reader = Must(f.log->OpenReader(Patience::kSome));
   Must(reader->Add({.partition = kTimed}));
   CHECK(absl::IsDataLoss(reader->Poll(0ms).status()));
   CHECK(Must(reader->Poll(0ms)).size() == 1);
+  f.Expire();
+  CHECK(f.IsEmpty(kTimed));
 }
 
 TEST_CASE("a data file that no commit names is removed at the next start, but not by a reader") {
@@ -130,6 +132,14 @@ TEST_CASE("a data file that no commit names is removed at the next start, but no
   f.Reopen();
   CHECK(f.DataFiles().size() == 1);
   CHECK(f.Count() == 1);
+}
+
+TEST_CASE("a removed stream frees its disk") {
+  Fixture f;
+  f.WriteMiB(kWitness, 1);
+  f.WriteMiB(kTimed, 30);
+  Must(f.log->Remove(kTimed.stream));
+  CHECK(f.DiskBytes() < 4 * kMiB);
 }
 
 TEST_CASE("a jump of the wall clock expires nothing") {

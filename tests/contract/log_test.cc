@@ -129,7 +129,7 @@ TEST_CASE("reading goes on from any record, and from the end") {
   REQUIRE(offsets.size() == values.size());
   CHECK((backend.Read(kPacked, offsets[60'001]) == Values(values.begin() + 60'001, values.end())));
 
-  const auto reader = Must(backend.log().OpenReader());
+  const auto reader = Must(backend.log().OpenReader(Patience::kSome));
   Must(reader->Add({.partition = kPacked, .next = Must(backend.log().GetBounds(kPacked)).end}));
   CHECK(Must(reader->Poll(10ms)).empty());
   const int added_later = Must(reader->Add({.partition = kFirst}));
@@ -150,7 +150,7 @@ TEST_CASE("a reader whose records are gone is told, never moved") {
   CHECK(Must(backend.log().GetBounds(kKept)).oldest == first.end);
   CHECK(backend.Read(kKept) == Values{"kept"});
   for (const Offset from : {first.oldest, Offset{1LL << 40}}) {
-    const auto reader = Must(backend.log().OpenReader());
+    const auto reader = Must(backend.log().OpenReader(Patience::kSome));
     Must(reader->Add({.partition = kKept, .next = from}));
     absl::StatusOr<std::span<const Message>> polled;
     REQUIRE(testing::Eventually([&] { return !(polled = reader->Poll(100ms)).ok() || !polled->empty(); }));
@@ -162,7 +162,8 @@ TEST_CASE("a reader whose records are gone is told, never moved") {
 Values Take(Reader& reader, std::size_t count) {
   Values values;
   REQUIRE(testing::Eventually([&] {
-    for (const Message& message : Must(reader.Poll(20ms))) values.emplace_back(message.record.value);
+    const std::span<const Message> messages = Must(reader.Poll(20ms));
+    for (const Message& message : messages) values.emplace_back(message.record.value);
     return values.size() >= count;
   }));
   return values;
@@ -184,7 +185,7 @@ TEST_CASE("a partition that is added later disturbs none that is being read") {
   ON_EACH_BACKEND();
   backend.Write(kSecond, {{"", "old"}});
   backend.Write(kFirst, {{"", "1"}});
-  const auto reader = Must(backend.log().OpenLastingReader());
+  const auto reader = Must(backend.log().OpenReader(Patience::kMuch));
   Must(reader->Add({.partition = kFirst}));
   CHECK(Take(*reader, 1) == Values{"1"});
   Must(reader->Add({.partition = kSecond}));

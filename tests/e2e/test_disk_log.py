@@ -30,6 +30,10 @@ def test_access_outlasts_kafka_up_to_its_disk_cap(on_cluster, own_broker):
     own_broker.kill()
     accepted += install.send(tracks(100))
     wait_until(lambda: install.access.health().status == 503, "/healthz to show the outage")
+    # A stage soon loses its tasks, and must not then pass for a healthy spare.
+    stage = install.node("filter")
+    wait_until(lambda: "cannot reach Kafka" in stage.health().text, "the filter to show the outage")
+    wait_until(lambda: stage.metric("oncelog_unhealthy_parts") > 0, "its metric to show the outage")
 
     install.access.kill()
     install.access.start()
@@ -46,6 +50,7 @@ def test_access_outlasts_kafka_up_to_its_disk_cap(on_cluster, own_broker):
     last = bulky_batch()
     wait_until(lambda: install.post(last).status == 200, "the disk log to drain", timeout=120)
     assert_once(install.delivered(), accepted + last)
+    wait_until(lambda: stage.health().status == 200, "the filter to be healthy again")
     wait_until(lambda: all(node.health().status == 200 for node in install.nodes), "health to return")
 
 

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource, ResourceType
@@ -10,7 +9,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from harness import ROOT
 from harness.ports import free_port, is_listening
-from harness.process import Process
+from harness.process import Server
 
 ADDRESS_VARIABLE = "ONCELOG_TEST_KAFKA"
 SCRIPTS = ROOT / "tests/kafka"
@@ -52,7 +51,7 @@ class Cluster:
         return ["kcat", "-q", "-C", "-b", self.address, "-t", topic, *reading, *options]
 
 
-class Broker(Process):
+class Broker(Server):
     """One broker on loopback. As a context manager, it runs for the length of the block."""
 
     def __init__(self, folder: Path) -> None:
@@ -68,14 +67,3 @@ class Broker(Process):
         self.launch()
         self.wait_until(lambda: is_listening(self.cluster.address), "Kafka to listen", timeout=120)
         self.cluster.topics("")
-
-    def __enter__(self) -> Self:
-        try:
-            self.start()
-        except BaseException:
-            self.kill()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()

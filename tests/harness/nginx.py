@@ -3,10 +3,9 @@
 import signal
 import socket
 from pathlib import Path
-from typing import Self
 
 from harness.ports import free_address, is_listening
-from harness.process import Process
+from harness.process import Server
 from harness.waiting import wait_until
 
 # One process: it keeps the user who started it, and has written each line before it takes the next request.
@@ -30,7 +29,7 @@ http {{
 """
 
 
-class Nginx(Process):
+class Nginx(Server):
     """`logs` are log_format and access_log directives, with paths relative to `folder`. Runs within a `with` block."""
 
     def __init__(self, folder: Path, logs: str) -> None:
@@ -41,13 +40,9 @@ class Nginx(Process):
         (folder / "nginx.conf").write_text(config)
         super().__init__(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], folder / "nginx.out")
 
-    def __enter__(self) -> Self:
+    def start(self) -> None:
         self.launch()
         self.wait_until(lambda: is_listening(self.address), "nginx to listen")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
 
     def send(self, request: bytes) -> None:
         """Returns once nginx has closed the connection, which it does after logging the request."""

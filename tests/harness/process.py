@@ -1,8 +1,10 @@
 import os
 import signal
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Self
 
 from harness.waiting import wait_until
 
@@ -62,5 +64,31 @@ class Process:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def peak_mib(self) -> int:
+        return self._status_mib("VmHWM")
+
+    def code_mib(self) -> int:
+        """What is resident of the program and its libraries, which other processes of it share."""
+        return self._status_mib("RssFile")
+
+    def _status_mib(self, name: str) -> int:
         lines = Path(f"/proc/{self.child.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) // 1024
+        return next(int(line.split()[1]) for line in lines if line.startswith(name)) // 1024
+
+
+class Server(Process, ABC):
+    """As a context manager, it runs for the block."""
+
+    @abstractmethod
+    def start(self) -> object:
+        """Returns once it is ready."""
+
+    def __enter__(self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()

@@ -2,14 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Self
 
 import orjson
 import pyarrow.fs
 
 from harness.node import Settings
 from harness.ports import free_port, is_listening
-from harness.process import Process
+from harness.process import Server
 
 # For this process and its children: the AWS SDK must ask no machine but ours.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
@@ -19,7 +18,7 @@ _KEYS = {"access_key": "test-access", "secret_key": "test-secret"}
 _REGION = "us-east-1"
 
 
-class S3Server(Process):
+class S3Server(Server):
     """As a context manager, it runs for the length of the block, and has BUCKET."""
 
     def __init__(self, folder: Path) -> None:
@@ -55,15 +54,10 @@ class S3Server(Process):
             endpoint_override=self._address, scheme="http", region=_REGION, allow_bucket_creation=True, **_KEYS
         )
 
-    def __enter__(self) -> Self:
-        try:
-            self.launch()
-            self.wait_until(lambda: is_listening(self._address), "SeaweedFS to listen", timeout=120)
-            self.client.create_dir(BUCKET)
-        except BaseException:
-            self.kill()
-            raise
-        return self
+    def start(self) -> None:
+        self.launch()
+        self.wait_until(lambda: is_listening(self._address), "SeaweedFS to listen", timeout=120)
+        self.client.create_dir(BUCKET)
 
     def __exit__(self, *_: object) -> None:
         self.kill()

@@ -145,7 +145,9 @@ absl::StatusOr<std::unique_ptr<stream::Writer>> MemoryLog::OpenWriter(const std:
   return std::make_unique<Writer>(*this, id);
 }
 
-absl::StatusOr<std::unique_ptr<stream::Reader>> MemoryLog::OpenReader() { return std::make_unique<Reader>(*this); }
+absl::StatusOr<std::unique_ptr<stream::Reader>> MemoryLog::OpenReader(stream::Patience /*patience*/) {
+  return std::make_unique<Reader>(*this);
+}
 
 absl::StatusOr<std::unique_ptr<stream::Membership>> MemoryLog::Join(const std::string& /*group*/,
                                                                     const std::string& /*stream*/,

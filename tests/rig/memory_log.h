@@ -24,7 +24,7 @@ class MemoryLog final : public stream::Log {
   absl::StatusOr<stream::Bounds> GetBounds(const stream::Partition& partition) override;
   absl::Status Trim(const stream::Partition& partition, stream::Offset before) override;
   absl::StatusOr<std::unique_ptr<stream::Writer>> OpenWriter(const std::string& id) override;
-  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader() override;
+  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader(stream::Patience patience) override;
   absl::StatusOr<std::unique_ptr<stream::Membership>> Join(const std::string& group, const std::string& stream,
                                                            OnAssignment on_assignment) override;
 

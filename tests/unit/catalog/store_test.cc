@@ -38,7 +38,9 @@ class Interrupted final : public stream::Log {
   absl::StatusOr<int> CountPartitions(const std::string& name) override { return log_.CountPartitions(name); }
   absl::StatusOr<stream::Bounds> GetBounds(const stream::Partition& at) override { return log_.GetBounds(at); }
   absl::Status Trim(const stream::Partition& at, stream::Offset before) override { return log_.Trim(at, before); }
-  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader() override { return log_.OpenReader(); }
+  absl::StatusOr<std::unique_ptr<stream::Reader>> OpenReader(stream::Patience patience) override {
+    return log_.OpenReader(patience);
+  }
   absl::StatusOr<std::unique_ptr<stream::Membership>> Join(const std::string& group, const std::string& name,
                                                            OnAssignment on_assignment) override {
     return log_.Join(group, name, std::move(on_assignment));
