@@ -8,7 +8,10 @@ from harness.install import json_lines
 from harness.traffic import FLOWS, make_traffic
 
 STAGES = ("filter", "flow", "fanout")  # Last first, so that each is killed while those before it still feed it.
-FULL_SIZE = {"flows": FLOWS, "fanout": {"pools": 8, "own_streams": 16, "promote_window": "2s"}}
+# From four flows up, those in a process share their fetches.
+IDLE_FLOWS = [{"name": name, "events": [f"{name}*"], "partitions": 1} for name in ("third", "fourth")]
+FANOUT = {"pools": 8, "own_streams": 16, "promote_rate": 500, "promote_window": "2s"}
+FULL_SIZE = {"flows": FLOWS + IDLE_FLOWS, "fanout": FANOUT}
 
 
 @pytest.fixture(scope="module")
