@@ -7,7 +7,7 @@
 namespace oncelog {
 
 void AppendLz4(std::string& out, std::string_view plain) {
-  constexpr int kAcceleration = 4;  // A fifth faster than the default on events, and a fiftieth larger.
+  constexpr int kAcceleration = 6;  // A quarter faster than the default on events, and a twentieth larger.
   const int size = static_cast<int>(plain.size());
   const int room = LZ4_compressBound(size);
   out.resize_and_overwrite(out.size() + room, [&, start = out.size()](char* bytes, std::size_t) {

@@ -28,7 +28,7 @@ absl::StatusOr<std::span<const Unpacked>> Unpacker::Unpack(const v1::Frame& fram
   std::ranges::copy(GroupsOf(frame), std::back_inserter(groups_));
   tallies_.assign(groups_.size(), {});
   for (std::string_view rest(plain_.data(), frame.plain_bytes()); !rest.empty();) {
-    Unpacked item;
+    Unpacked& item = entries_.emplace_back();
     if (!TakeFixed(rest, item.group) || item.group < 0 || item.group >= std::ssize(groups_)) return Damaged();
     item.encoded = rest;
     if (!event::TakeEntry(rest, item.entry) ||
@@ -37,7 +37,7 @@ absl::StatusOr<std::span<const Unpacked>> Unpacker::Unpack(const v1::Frame& fram
     }
     item.encoded.remove_suffix(rest.size());
     tallies_[item.group] += event::Tally::Of(item.entry.fingerprint);
-    if (!groups_[item.group].masked) entries_.push_back(item);
+    if (groups_[item.group].masked) entries_.pop_back();
   }
   if (!std::ranges::equal(tallies_, groups_, {}, {}, &Group::tally)) return Damaged();
   return entries_;

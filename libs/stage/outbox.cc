@@ -6,7 +6,7 @@
 namespace oncelog::stage {
 namespace {
 
-constexpr std::size_t kPageBytes = 256 * kKiB;
+constexpr std::size_t kPageBytes = 64 * kKiB;
 constexpr std::size_t kBlockBytes = 768 * kKiB;
 constexpr std::size_t kBlockPlainBytes = 4 * kMiB;  // The filter unpacks a whole block into one transaction.
 
@@ -14,22 +14,24 @@ constexpr std::size_t kBlockPlainBytes = 4 * kMiB;  // The filter unpacks a whol
 
 int Outbox::AddRecordOutput(const stream::Partition& partition) {
   appends_.push_back({.partition = partition});
+  open_pages_.push_back(nullptr);
   return static_cast<int>(appends_.size()) - 1;
 }
 
 void Outbox::Append(int record_output, stream::Record record) {
-  appends_[record_output].records.push_back({.key = Keep(record.key), .value = Keep(record.value)});
+  std::string*& page = open_pages_[record_output];
+  appends_[record_output].records.push_back({.key = Keep(record.key, page), .value = Keep(record.value, page)});
   bytes_ += sizeof record + record.key.size() + record.value.size();
 }
 
-std::string_view Outbox::Keep(std::string_view bytes) {
+std::string_view Outbox::Keep(std::string_view bytes, std::string*& page) {
   if (bytes.size() > kPageBytes / 4) return blocks_.emplace_back(bytes);
-  if (pages_used_ == 0 || pages_[pages_used_ - 1].size() + bytes.size() > kPageBytes) {
-    if (pages_used_++ == pages_.size()) pages_.emplace_back().reserve(kPageBytes);
+  if (page == nullptr || page->size() + bytes.size() > kPageBytes) {
+    if (pages_used_ == pages_.size()) pages_.emplace_back().reserve(kPageBytes);
+    page = &pages_[pages_used_++];
   }
-  std::string& page = pages_[pages_used_ - 1];
-  page += bytes;
-  return std::string_view(page).substr(page.size() - bytes.size());
+  *page += bytes;
+  return std::string_view(*page).substr(page->size() - bytes.size());
 }
 
 int Outbox::AddBlockOutput(const stream::Partition& partition, event::Tally written) {
@@ -85,6 +87,7 @@ stream::Batch Outbox::TakeBatch() {
   for (stream::Batch::Append& append : appends_) {
     if (append.records.empty()) continue;
     batch.appends.push_back({.partition = append.partition, .records = std::exchange(append.records, {})});
+    append.records.reserve(batch.appends.back().records.size());
   }
   return batch;
 }
@@ -95,6 +98,7 @@ void Outbox::Clear() {
   pages_.resize(pages_used_ + ((pages_.size() - pages_used_) * 3 / 4));
   for (std::string& page : pages_) page.clear();
   pages_used_ = 0;
+  std::ranges::fill(open_pages_, nullptr);
   bytes_ = 0;
 }
 

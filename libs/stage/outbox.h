@@ -38,7 +38,7 @@ class Outbox {
     std::vector<v1::Frame> frames;
   };
 
-  std::string_view Keep(std::string_view bytes);
+  std::string_view Keep(std::string_view bytes, std::string*& page);
   void SealOutput(BlockOutput& output, const v1::Block& header, const v1::Block* mark);
 
   std::vector<stream::Batch::Append> appends_;
@@ -46,6 +46,7 @@ class Outbox {
   std::deque<std::string> blocks_;
   // Reused from one transaction to the next: fresh memory costs a page fault for every few events.
   std::deque<std::string> pages_;
+  std::vector<std::string*> open_pages_;  // One for each record output, so that its records are read in one sweep.
   std::size_t pages_used_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kDataExtension = ".data";
 constexpr std::uint64_t kDataFileBytes = 256 * kMiB;
-constexpr std::size_t kWriteBufferBytes = 512 * kKiB;
+constexpr std::size_t kWriteBufferBytes = 2 * kMiB;
 constexpr std::size_t kRecentBytesMax = 24 * kMiB;
 
 }  // namespace

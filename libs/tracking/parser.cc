@@ -100,6 +100,7 @@ class OnDemandParser final : public Parser {
     nesting_ = nesting;
     arena_.release();
     upload_.arena = &arena_;
+    upload_.has_escapes = false;
     upload_.envelope = {};
     upload_.write_key = {};
     upload_.events.clear();
@@ -120,6 +121,7 @@ class OnDemandParser final : public Parser {
     invalid_escapes_ = {};
     non_finite_.clear();
     has_escapes_ = body.contains('\\');
+    upload_.has_escapes |= has_escapes_;
     if (has_escapes_) RepairEscapes(copy, invalid_escapes_);
     text_ = std::string_view(copy);
     return parser_.iterate(text_.data(), text_.size(), text_.size() + simdjson::SIMDJSON_PADDING).get(document_);
@@ -240,7 +242,10 @@ class OnDemandParser final : public Parser {
 
   // The value as compact, valid JSON. Valid until the next call.
   std::string_view Mended(const Scan& scan) {
-    if (scan.flaw != Flaw::kNone) return scratch_ = JsonString(scan.text);
+    if (scan.flaw != Flaw::kNone) {
+      upload_.has_escapes = true;
+      return scratch_ = JsonString(scan.text);
+    }
     if (!scan.non_finite && scan.text.size() == scan.compact_bytes) return scan.text;
     const std::string finite = scan.non_finite ? WithNulls(scan.text) : std::string();
     const std::string_view loose = scan.non_finite ? finite : scan.text;

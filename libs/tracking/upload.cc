@@ -35,7 +35,10 @@ Key KeyOf(std::string_view name) { return FindKey(name, std::make_index_sequence
 
 std::string_view Upload::Text(std::string_view value) const {
   if (value.empty()) return {};
-  if (value.front() == '"') return Unescape(value.substr(1, value.size() - 2), *arena);
+  if (value.front() == '"') {
+    const std::string_view content = value.substr(1, value.size() - 2);
+    return has_escapes ? Unescape(content, *arena) : content;
+  }
   return value.front() == '-' || (value.front() >= '0' && value.front() <= '9') ? value : std::string_view();
 }
 

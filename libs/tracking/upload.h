@@ -75,6 +75,7 @@ struct Upload {
   std::vector<Member> nested;
   std::string_view write_key;                  // From the body; empty if it has none.
   std::pmr::memory_resource* arena = nullptr;  // Holds all the text.
+  bool has_escapes = false;
 
   // The content of a JSON string, or the digits of a number; empty for any other value.
   std::string_view Text(std::string_view value) const;

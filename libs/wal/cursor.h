@@ -11,7 +11,7 @@
 
 namespace oncelog::wal {
 
-constexpr std::uint64_t kReadBytes = 256 * kKiB;
+constexpr std::uint64_t kReadBytes = 512 * kKiB;
 
 // Reads a disk log's durable records in order, stepping over torn tails and damage. For one thread.
 class Cursor {
