@@ -11,6 +11,7 @@
 #include <climits>
 
 #include "absl/strings/str_cat.h"
+#include "base/bytes.h"
 #include "base/direct_file.h"
 
 namespace oncelog {
@@ -94,9 +95,7 @@ class PosixFileSystem final : public FileSystem {
     return names;
   }
 
-  absl::StatusOr<std::unique_ptr<File>> Create(const Path& path) override {
-    return OpenPosixFile(path, kCreateFlags);
-  }
+  absl::StatusOr<std::unique_ptr<File>> Create(const Path& path) override { return OpenPosixFile(path, kCreateFlags); }
 
   absl::StatusOr<std::unique_ptr<File>> Open(const Path& path) override { return OpenPosixFile(path, O_RDONLY); }
 
@@ -116,6 +115,19 @@ class PosixFileSystem final : public FileSystem {
   absl::StatusOr<std::unique_ptr<File>> OpenDirect(const Path& path) override {
     ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDONLY));
     return MakeDirectFile(std::move(file), 0);
+  }
+
+  absl::Status RemoveInSteps(const Path& path) override {
+    constexpr off_t kStepBytes = 2 * kMiB;
+    const absl::StatusOr<Descriptor> file = Descriptor::Open(path, O_WRONLY);
+    RETURN_IF_ERROR(Remove(path));
+    // A backup may have a link to it.
+    struct stat facts{};
+    if (!file.ok() || ::fstat(file->number(), &facts) != 0 || facts.st_nlink > 0) return absl::OkStatus();
+    for (off_t size = facts.st_size - kStepBytes; size > 0; size -= kStepBytes) {
+      if (::ftruncate(file->number(), size) != 0 || ::fsync(file->number()) != 0) break;
+    }
+    return absl::OkStatus();
   }
 
   // Only whole blocks: the kernel would zero a part of one in its cache, behind the back of a direct writer.

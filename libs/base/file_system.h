@@ -55,6 +55,8 @@ class FileSystem {
     return Create(path);
   }
   virtual absl::StatusOr<std::unique_ptr<File>> OpenDirect(const Path& path) { return Open(path); }
+  // Freeing a large file at once holds up every sync on its disk. Whoever still has it open sees it shrink.
+  virtual absl::Status RemoveInSteps(const Path& path) { return Remove(path); }
   // Gives back what it can of the disk between two offsets. Those bytes may then read as zeros.
   virtual void Discard(const Path& /*path*/, std::uint64_t /*from*/, std::uint64_t /*to*/) {}
 

@@ -98,7 +98,7 @@ DataFiles::Garbage DataFiles::TakeGarbage() {
 absl::Status DataFiles::Free(Garbage garbage) const {
   absl::Status status;
   for (auto& [id, locations] : garbage) {
-    if (locations.empty()) status.Update(files_.Remove(PathOf(id)));
+    if (locations.empty()) status.Update(files_.RemoveInSteps(PathOf(id)));
     std::ranges::sort(locations, {}, &Location::offset);
     const auto touch = [](const Location& one, const Location& next) { return one.offset + one.bytes == next.offset; };
     for (const auto run : locations | std::views::chunk_by(touch)) {

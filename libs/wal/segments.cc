@@ -193,7 +193,7 @@ absl::Status Segments::RemoveThrough(std::uint64_t number) {
   while (!list_.empty() && list_.front().number <= number) {
     const Segment segment = list_.front();
     lock.unlock();
-    const absl::Status removed = files_.Remove(PathOf(segment));
+    const absl::Status removed = files_.RemoveInSteps(PathOf(segment));
     if (!absl::IsNotFound(removed)) RETURN_IF_ERROR(removed);
     // Durably, so that a power cut leaves no hole for a follower to pass unawares.
     RETURN_IF_ERROR(files_.SyncFolder(folder_));

@@ -1,10 +1,12 @@
 """An hour of 1,000 events a second waits in the disk log while Kafka is away, and then drains."""
 
 import itertools
+import os
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
@@ -25,8 +27,27 @@ def p99_ms(sent: list[Sent]) -> float:
     return 1000 * percentile([one.answered - one.due for one in sent], 0.99)
 
 
-def drain(pipeline: Pipeline, backlog: Iterable[bytes]) -> tuple[float, float, int]:
-    """Returns the seconds that it took, the p99 of access's answers meanwhile, and the peak memory so far."""
+@dataclass
+class Drain:
+    seconds: float
+    answer_p99_ms: float
+    bare_sync_p99_ms: float
+    peak_mib: int  # Since the processes started.
+
+
+def bare_sync_p99_ms(path: Path, stop: threading.Event) -> float:
+    """What the disk and the cores give any program that syncs as much as access does."""
+    took = []
+    with path.open("wb", buffering=0) as file:
+        due = time.monotonic()
+        while not stop.wait(max(0, (due := due + 0.01) - time.monotonic())):
+            file.write(bytes(7000))
+            os.fdatasync(file.fileno())
+            took.append(time.monotonic() - due)
+    return 1000 * percentile(took, 0.99)
+
+
+def drain(folder: Path, pipeline: Pipeline, backlog: Iterable[bytes]) -> Drain:
     broker, access = pipeline.processes["broker"], pipeline.processes["access"]
     assert isinstance(broker, Broker)
     assert isinstance(access, Node)
@@ -36,7 +57,8 @@ def drain(pipeline: Pipeline, backlog: Iterable[bytes]) -> tuple[float, float, i
     broker.start()
 
     began, drained = time.monotonic(), threading.Event()
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(2) as pool:
+        syncing = pool.submit(bare_sync_p99_ms, folder / "bare", drained)
         sending = pool.submit(Paced(pipeline.address, RATE).run, 600, drained)
         try:
             pipeline.wait_for_deliveries(int(accepted), "oncelog_stage_events_in_total")
@@ -44,7 +66,7 @@ def drain(pipeline: Pipeline, backlog: Iterable[bytes]) -> tuple[float, float, i
             drained.set()
         seconds = time.monotonic() - began
     mib = sum(process.peak_mib() for name, process in pipeline.processes.items() if name != "broker")
-    return seconds, p99_ms(sending.result()), mib
+    return Drain(seconds, p99_ms(sending.result()), syncing.result(), mib)
 
 
 def rows(folder: Path, scale: float) -> Iterator[Row]:
@@ -56,8 +78,11 @@ def rows(folder: Path, scale: float) -> Iterator[Row]:
 
     with oncelog(folder, True, {}) as pipeline:
         usual = p99_ms(Paced(pipeline.address, RATE).run(8)[200:])
-        _, _, small_mib = drain(pipeline, backlog(range(sixth)))
-        seconds, during, mib = drain(pipeline, backlog(range(sixth, 7 * sixth)))
-    what = f"Backlog of {6 * sixth * len(lines):,} events, drained in {seconds:.0f} s"
-    yield Row(f"{what}: memory", f"{mib} MiB", f"a sixth of it {small_mib} MiB", "1.25x", mib <= 1.25 * small_mib)
-    yield Row("The same: access's answer, p99", f"{during:.1f} ms", f"before {usual:.1f} ms", "2x", during <= 2 * usual)
+        small = drain(folder, pipeline, backlog(range(sixth)))
+        whole = drain(folder, pipeline, backlog(range(sixth, 7 * sixth)))
+    what = f"Backlog of {6 * sixth * len(lines):,} events, drained in {whole.seconds:.0f} s: memory"
+    bounded = whole.peak_mib <= 1.25 * small.peak_mib
+    yield Row(what, f"{whole.peak_mib} MiB", f"a sixth of it {small.peak_mib} MiB", "1.25x", bounded)
+    beside = f"before {usual:.1f} ms; a bare sync meanwhile {whole.bare_sync_p99_ms:.1f} ms"
+    during = whole.answer_p99_ms
+    yield Row("The same: access's answer, p99", f"{during:.1f} ms", beside, "2x before", during <= 2 * usual)

@@ -79,5 +79,17 @@ TEST_CASE("a direct file can be read while it grows") {
   CHECK(all_right);
 }
 
+TEST_CASE("removing a file in steps leaves another link to it whole") {
+  const testing::TempFolder folder;
+  FileSystem& files = FileSystem::Real();
+  Must(files.ReplaceDurably(folder.path() / "log", std::string(5 * kMiB, 'x')));
+  std::filesystem::create_hard_link(folder.path() / "log", folder.path() / "backup");
+  Must(files.RemoveInSteps(folder.path() / "log"));
+  CHECK(std::filesystem::file_size(folder.path() / "backup") == 5 * kMiB);
+  Must(files.RemoveInSteps(folder.path() / "backup"));
+  CHECK(std::filesystem::is_empty(folder.path()));
+  CHECK(absl::IsNotFound(files.RemoveInSteps(folder.path() / "backup")));
+}
+
 }  // namespace
 }  // namespace oncelog
