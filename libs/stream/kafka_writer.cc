@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "absl/strings/str_cat.h"
+#include "stream/kafka_breather.h"
 #include "stream/kafka_client.h"
 
 namespace oncelog::stream::kafka {
@@ -10,6 +11,7 @@ namespace {
 
 // A dead writer's open transaction holds up every reader of its partitions for this long.
 constexpr int kTransactionTimeoutMs = 10'000;
+constexpr std::int16_t kAddPartitionsApiKey = 24;
 constexpr std::int16_t kEndTxnApiKey = 26;
 constexpr std::size_t kRecordOverheadBytes = 36;
 
@@ -46,7 +48,9 @@ class KafkaWriter final : public Writer {
 
   absl::Status Commit(const Batch& batch) override {
     if (!client_) return absl::UnavailableError("an earlier commit of this writer failed");
+    breather_.BeforeTransaction();
     const absl::Status status = Transact(batch);
+    breather_.AfterTransaction();
     if (!status.ok()) Close();  // Also because the client may still point into `batch`.
     return While("cannot commit to Kafka", status);
   }
@@ -58,7 +62,9 @@ class KafkaWriter final : public Writer {
 
   static rd_kafka_resp_err_t OnRequestSent(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t api_key,
                                            std::int16_t, std::int32_t, std::size_t, void* self) {
-    if (api_key == kEndTxnApiKey) ++static_cast<KafkaWriter*>(self)->end_requests_;
+    auto& writer = *static_cast<KafkaWriter*>(self);
+    if (api_key == kAddPartitionsApiKey) writer.breather_.NoteAsk();
+    if (api_key == kEndTxnApiKey) ++writer.end_requests_;
     return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 
@@ -132,6 +138,7 @@ class KafkaWriter final : public Writer {
   const KafkaOptions& options_;
   std::function<bool(const std::string&)> compresses_;
   std::atomic<int> end_requests_ = 0;
+  Breather breather_;
   Client client_;
   std::map<std::string, Topic> topics_;
   std::vector<rd_kafka_message_t> messages_;

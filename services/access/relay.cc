@@ -32,7 +32,8 @@ class Relay final : public stage::Stage {
       : config_(config),
         intake_(intake),
         routes_(config.fanout.pools),
-        packer_(RangeBitsFor(config), CodecFor(config), [this](int /*lane*/, v1::Frame frame) { Ship(std::move(frame)); }) {}
+        packer_(RangeBitsFor(config), CodecFor(config),
+                [this](int /*lane*/, v1::Frame frame) { Ship(std::move(frame)); }) {}
 
   absl::Status Start(stage::Task& task) override {
     task_ = &task;

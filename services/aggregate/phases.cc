@@ -78,8 +78,9 @@ class PartialPhase final : public stage::Stage {
     v1::Frame frame;
     frame.set_payload(block::Serialize(output.partials));
     frame.set_plain_bytes(output.bytes);
-    block::AppendGroup(*frame.mutable_groups(), {.minute = block::MinuteOf(task_->clock().Now()),
-                                                 .tally = {.count = output.events, .sum = StableHash(frame.payload())}});
+    block::AppendGroup(*frame.mutable_groups(),
+                       {.minute = block::MinuteOf(task_->clock().Now()),
+                        .tally = {.count = output.events, .sum = StableHash(frame.payload())}});
     task_->Send(output.number, std::move(frame));
     output = {.number = output.number};
   }

@@ -106,7 +106,8 @@ class Fanout final : public stage::Stage {
   // For a frame from a relay that had not yet heard of a route.
   absl::Status Split(const v1::Frame& frame) {
     ASSIGN_OR_RETURN(const auto entries, unpacker_.Unpack(frame));
-    block::Packer packer(static_cast<int>(frame.range_bits()), frame.codec(), std::bind_front(&stage::Task::Send, task_));
+    block::Packer packer(static_cast<int>(frame.range_bits()), frame.codec(),
+                         std::bind_front(&stage::Task::Send, task_));
     for (const block::Unpacked& item : entries) packer.Add(lanes_[item.group], item.entry, item.encoded);
     packer.Flush();
     return absl::OkStatus();

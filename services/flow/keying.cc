@@ -10,8 +10,9 @@ constexpr std::string_view kRowStart = R"({"":)";
 }  // namespace
 
 Keying::Keying(stage::Task& task, const config::Fanout& fanout, const config::Flow& flow)
-    : fields_(*flow.join),
-      packer_(0, v1::Frame::CODEC_LZ4, [this, &task](int lane, v1::Frame frame) { task.Send(outputs_[lane / 2], std::move(frame)); }) {
+    : fields_(*flow.join), packer_(0, v1::Frame::CODEC_LZ4, [this, &task](int lane, v1::Frame frame) {
+        task.Send(outputs_[lane / 2], std::move(frame));
+      }) {
   for (int index = 0; index < fanout.partitions; ++index) {
     outputs_.push_back(task.AddOutput({.stream = topology::Keyed(flow.name), .index = index}));
   }

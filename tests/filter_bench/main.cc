@@ -82,7 +82,8 @@ class Bench {
   absl::Status StageEvents() {
     stage::Outbox outbox;
     const int output = outbox.AddBlockOutput({.stream = topology::Staged(flow().name)}, {});
-    block::Packer packer(0, v1::Frame::CODEC_ZSTD, [&](int /*lane*/, v1::Frame frame) { outbox.Send(output, std::move(frame)); });
+    block::Packer packer(0, v1::Frame::CODEC_ZSTD,
+                         [&](int /*lane*/, v1::Frame frame) { outbox.Send(output, std::move(frame)); });
     for (int transaction = 0; transaction < kTransactions; ++transaction, outbox.Clear()) {
       for (int number = 0; number < kTransactionEvents; ++number) AddEvent(packer);
       packer.Flush();
