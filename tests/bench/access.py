@@ -112,4 +112,6 @@ def rows(folder: Path, scale: float) -> Iterator[Row]:
             before = access.cpu_seconds()
             send(access, lines)
             rate = len(lines) / (access.cpu_seconds() - before)
-        yield Row(f"access: events per CPU-second, batches by {protocol}", f"{rate:,.0f}", "", "500,000", rate >= 500_000)
+        yield Row(
+            f"access: events per CPU-second, batches by {protocol}", f"{rate:,.0f}", "", "500,000", rate >= 500_000
+        )
