@@ -38,7 +38,7 @@ class Packer {
   };
 
   void Add(int lane, const event::Entry& entry, std::invocable<std::string&> auto append);
-  int GroupOf(Draft& draft, const event::Entry& entry);
+  static int GroupOf(Draft& draft, const event::Entry& entry);
   void Finish(std::size_t slot);
 
   int range_bits_;

@@ -112,7 +112,7 @@ void State::AddStream(const Spec& spec) {
   }
 }
 
-absl::Status State::Write(std::vector<Change>& changes) {
+absl::Status State::Write(std::vector<Change>& changes) const {
   if (options.read_only) return absl::PermissionDeniedError("the embedded log is open for reading only");
   changes.push_back({.key = std::string(kFormatKey), .value = std::string(kFormat)});
   changes.push_back({.key = std::string(kUptimeKey), .value = std::string(BytesOf(Uptime().count()))});

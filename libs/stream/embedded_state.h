@@ -48,7 +48,7 @@ struct State {
   // How long the log has been open, over all its lives. Chunks age by this, so no jump of the clock expires them.
   Duration Uptime() const { return uptime_at_open + (options.clock->Steady() - opened_at); }
   // Needs `write_mutex`.
-  absl::Status Write(std::vector<Change>& changes);
+  absl::Status Write(std::vector<Change>& changes) const;
 
   EmbeddedOptions options;
   std::unique_ptr<Store> store;

@@ -82,6 +82,7 @@ class KafkaWriter final : public Writer {
   // The client spins while a partition's second batch waits for its first, so a round gives each partition only one.
   absl::Status ProduceInRounds(const Batch& batch) {
     std::vector<std::span<const Record>> left;
+    left.reserve(batch.appends.size());
     for (const Batch::Append& append : batch.appends) left.emplace_back(append.records);
     for (;;) {
       for (const auto [append, records] : std::views::zip(batch.appends, left)) {
