@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)  # Of the modules.
 option(ONCELOG_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Dependencies.cmake)

@@ -27,6 +27,21 @@ function(oncelog_library)
   target_link_libraries(oncelog_${name} PUBLIC oncelog_options ${ARGN})
 endfunction()
 
+# Makes the module of the current folder's library from its folder module/; see base/module.h.
+# The arguments are what it links.
+function(oncelog_module)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS module/*.cc)
+  add_library(${name}_module MODULE ${sources})
+  set_target_properties(${name}_module PROPERTIES PREFIX "" OUTPUT_NAME oncelog_${name}-${PROJECT_VERSION}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_link_libraries(${name}_module PRIVATE oncelog_base ${ARGN})
+  if(NOT CMAKE_CXX_FLAGS MATCHES "sanitize")  # Clang leaves a sanitizer's own functions to the program.
+    target_link_options(${name}_module PRIVATE LINKER:--no-undefined)
+  endif()
+  add_dependencies(oncelog_${name} ${name}_module)
+endfunction()
+
 # Makes the test program <folder>_test from the current folder's sources. The arguments are what it links.
 function(oncelog_test)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)

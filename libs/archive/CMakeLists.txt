@@ -3,4 +3,4 @@ find_package(Parquet CONFIG REQUIRED)
 
 oncelog_proto(archive)
 oncelog_library(oncelog_config oncelog_record oncelog_tracking oncelog_archive_proto)
-target_link_libraries(oncelog_archive PRIVATE Parquet::parquet_shared Arrow::arrow_shared)
+oncelog_module(Parquet::parquet_shared Arrow::arrow_shared)

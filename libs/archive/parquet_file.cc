@@ -1,100 +1,17 @@
 #include "archive/parquet_file.h"
 
-#include <arrow/buffer.h>
-#include <arrow/io/memory.h>
-#include <arrow/memory_pool.h>
-#include <arrow/util/key_value_metadata.h>
-#include <parquet/column_reader.h>
-#include <parquet/column_writer.h>
-#include <parquet/file_reader.h>
-#include <parquet/file_writer.h>
-
 #include <algorithm>
-#include <memory_resource>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "archive/growing_output.h"
-#include "archive/layout.h"
+#include "archive/arrow_module.h"
+#include "base/module.h"
 
 namespace oncelog::archive {
 namespace {
 
-constexpr auto kVersionKey = "oncelog.version";
-constexpr auto kSourcesKey = "oncelog.sources";
-
 constexpr std::size_t kWaitingBytes = 256 * kKiB;
-constexpr std::size_t kPageBytes = 128 * kKiB;
-constexpr std::size_t kRowGroupBytes = 16 * kMiB;  // Before compression.
-constexpr std::size_t kOpenPagesBytes = 1 * kMiB;  // An estimate, over all columns.
 
 using CellSizes = std::array<std::uint32_t, kColumns.size()>;
 constexpr std::uint32_t kNullSize = UINT32_MAX;
-
-// Parquet reports through exceptions.
-template <class Work>
-std::invoke_result_t<Work> Catching(absl::StatusCode code, std::string_view subject, const Work& work) try {
-  return work();
-} catch (const std::exception& error) {
-  return absl::Status(code, absl::StrCat(subject, ": ", error.what()));
-}
-
-parquet::schema::NodePtr NodeOf(const Column& column) {
-  using parquet::LogicalType;
-  const auto make = [&](std::shared_ptr<const LogicalType> type, parquet::Type::type stored) {
-    return parquet::schema::PrimitiveNode::Make(std::string(column.name), parquet::Repetition::OPTIONAL,
-                                                std::move(type), stored);
-  };
-  if (column.kind == Column::Kind::kTime) {
-    return make(LogicalType::Timestamp(true, LogicalType::TimeUnit::MICROS), parquet::Type::INT64);
-  }
-  return make(column.kind == Column::Kind::kJson ? LogicalType::JSON() : LogicalType::String(),
-              parquet::Type::BYTE_ARRAY);
-}
-
-std::shared_ptr<parquet::schema::GroupNode> TableSchema() {
-  parquet::schema::NodeVector fields;
-  for (const Column& column : kColumns) fields.push_back(NodeOf(column));
-  return std::static_pointer_cast<parquet::schema::GroupNode>(
-      parquet::schema::GroupNode::Make("event", parquet::Repetition::REQUIRED, fields));
-}
-
-// Dictionaries of ids and JSON, and statistics of anything but times, would cost much and help no query.
-std::shared_ptr<parquet::WriterProperties> WriterSettings() {
-  parquet::WriterProperties::Builder builder;
-  builder.compression(parquet::Compression::ZSTD)->compression_level(1)->enable_page_checksum();
-  builder.disable_dictionary()->disable_statistics()->disable_write_page_index();
-  builder.memory_pool(arrow::system_memory_pool());  // Arrow's own keeps, and clears, far more than is in use.
-  builder.data_pagesize(kPageBytes)->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-  for (const auto& [name, kind] : kColumns) {
-    // With no lengths between them, zstd passes quickly over random ids.
-    if (kind == Column::Kind::kText || kind == Column::Kind::kJson)
-      builder.encoding(std::string(name), parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
-    if (kind == Column::Kind::kLabel) builder.enable_dictionary(std::string(name));
-    if (kind == Column::Kind::kTime) builder.enable_statistics(std::string(name));
-  }
-  return builder.build();
-}
-
-template <class Type>
-void WriteColumn(parquet::ColumnWriter& writer, std::span<const Row> rows, std::size_t column) {
-  std::vector<std::int16_t> present;
-  std::vector<typename Type::c_type> values;
-  present.reserve(rows.size());
-  values.reserve(rows.size());
-  for (const Row& row : rows) {
-    present.push_back(IsNull(row[column]) ? 0 : 1);
-    if (IsNull(row[column])) continue;
-    if constexpr (std::same_as<Type, parquet::Int64Type>) {
-      values.push_back(ToMicros(TimeIn(row[column])));
-    } else {
-      values.emplace_back(row[column]);
-    }
-  }
-  static_cast<parquet::TypedColumnWriter<Type>&>(writer).WriteBatch(std::ssize(rows), present.data(), nullptr,
-                                                                    values.data());
-}
 
 std::vector<Row> Unpack(std::string_view packed) {
   std::vector<Row> rows;
@@ -107,97 +24,7 @@ std::vector<Row> Unpack(std::string_view packed) {
   return rows;
 }
 
-std::string_view Keep(std::string_view bytes, std::pmr::memory_resource& cells) {
-  auto* copy = static_cast<char*>(cells.allocate(bytes.size(), 1));
-  return {copy, std::ranges::copy(bytes, copy).out};
-}
-
-template <class Type>
-void ReadColumn(parquet::ColumnReader& reader, std::span<Row> rows, std::size_t column,
-                std::pmr::memory_resource& cells) {
-  constexpr std::int64_t kStep = 1024;
-  std::array<std::int16_t, kStep> present{};
-  std::array<typename Type::c_type, kStep> values{};
-  while (!rows.empty()) {
-    std::int64_t not_null = 0;
-    const std::int64_t count = static_cast<parquet::TypedColumnReader<Type>&>(reader).ReadBatch(
-        std::min(kStep, std::ssize(rows)), present.data(), nullptr, values.data(), &not_null);
-    if (count == 0) throw parquet::ParquetException("a column ends early");
-    for (std::int64_t row = 0, value = 0; row < count; ++row) {
-      if (present[row] == 0) continue;
-      if constexpr (std::same_as<Type, parquet::Int64Type>) {
-        rows[row][column] = Keep(BytesOf(values[value++]), cells);
-      } else {
-        rows[row][column] = Keep(static_cast<std::string_view>(values[value++]), cells);
-      }
-    }
-    rows = rows.subspan(count);
-  }
-}
-
-std::vector<Row> ReadRowGroup(parquet::RowGroupReader& group, std::pmr::memory_resource& cells) {
-  std::vector<Row> rows(group.metadata()->num_rows());
-  for (int column = 0; column < std::ssize(kColumns); ++column) {
-    const bool is_time = kColumns[column].kind == Column::Kind::kTime;
-    const auto read = is_time ? ReadColumn<parquet::Int64Type> : ReadColumn<parquet::ByteArrayType>;
-    read(*group.Column(column), rows, column, cells);
-  }
-  return rows;
-}
-
-std::string NoteIn(const parquet::FileMetaData& footer, std::string_view key) {
-  return footer.key_value_metadata() ? footer.key_value_metadata()->Get(key).ValueOr("") : "";
-}
-
-std::unique_ptr<parquet::ParquetFileReader> OpenOwnFile(std::string_view file) {
-  parquet::ReaderProperties settings(arrow::system_memory_pool());
-  settings.set_page_checksum_verification(true);
-  auto reader = parquet::ParquetFileReader::Open(
-      std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(file)), settings);
-  const auto footer = reader->metadata();
-  if (NoteIn(*footer, kVersionKey) != absl::StrCat(kFormatVersion) ||
-      !footer->schema()->group_node()->Equals(TableSchema().get())) {
-    throw parquet::ParquetException("the file is not of oncelog's archive format ", kFormatVersion);
-  }
-  return reader;
-}
-
 }  // namespace
-
-class ParquetBuilder::Encoder {
- public:
-  // Returns the bytes that it holds.
-  std::size_t Write(std::string_view packed) {
-    if (group_ == nullptr || group_bytes_ >= kRowGroupBytes) {
-      group_ = writer_->AppendBufferedRowGroup();
-      group_bytes_ = 0;
-    }
-    group_bytes_ += packed.size();
-    const std::vector<Row> rows = Unpack(packed);
-    for (int column = 0; column < std::ssize(kColumns); ++column) {
-      const bool is_time = kColumns[column].kind == Column::Kind::kTime;
-      const auto write = is_time ? WriteColumn<parquet::Int64Type> : WriteColumn<parquet::ByteArrayType>;
-      write(*group_->column(column), rows, column);
-    }
-    return kOpenPagesBytes + output_->bytes().size() + group_->total_compressed_bytes() +
-           group_->total_compressed_bytes_written();
-  }
-
-  std::string_view Finish(std::span<const std::string> sources) {
-    const auto notes = arrow::key_value_metadata({kVersionKey}, {absl::StrCat(kFormatVersion)});
-    if (!sources.empty()) notes->Append(kSourcesKey, absl::StrJoin(sources, "/"));
-    writer_->AddKeyValueMetadata(notes);
-    writer_->Close();
-    return output_->bytes();
-  }
-
- private:
-  std::shared_ptr<GrowingOutput> output_ = std::make_shared<GrowingOutput>();
-  std::unique_ptr<parquet::ParquetFileWriter> writer_ =
-      parquet::ParquetFileWriter::Open(output_, TableSchema(), WriterSettings());
-  parquet::RowGroupWriter* group_ = nullptr;
-  std::size_t group_bytes_ = 0;
-};
 
 ParquetBuilder::ParquetBuilder() = default;
 ParquetBuilder::~ParquetBuilder() = default;
@@ -216,33 +43,27 @@ absl::Status ParquetBuilder::Add(const Row& row) {
 }
 
 absl::Status ParquetBuilder::EncodeWaiting() {
-  return Catching(absl::StatusCode::kInternal, "Parquet", [this] {
-    if (!encoder_) encoder_ = std::make_unique<Encoder>();
-    if (!waiting_.empty()) encoder_bytes_ = encoder_->Write(waiting_) + waiting_.capacity();
-    waiting_.clear();
-    return absl::OkStatus();
-  });
+  if (!encoder_) {
+    ASSIGN_OR_RETURN(encoder_, Module<ArrowModule>().new_encoder());
+  }
+  if (waiting_.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::size_t held, encoder_->Write(Unpack(waiting_), waiting_.size()));
+  encoder_bytes_ = held + waiting_.capacity();
+  waiting_.clear();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string_view> ParquetBuilder::Finish(std::span<const std::string> sources) {
   RETURN_IF_ERROR(EncodeWaiting());
-  return Catching(absl::StatusCode::kInternal, "Parquet",
-                  [&] { return absl::StatusOr<std::string_view>(encoder_->Finish(sources)); });
+  return encoder_->Finish(sources);
 }
 
 absl::Status ReadParquet(Store& store, const std::string& name, const std::function<absl::Status(const Row&)>& visit) {
   ASSIGN_OR_RETURN(const std::string file, store.Get(name, Store::kWhole));
   absl::Status visited;
-  const absl::Status read = Catching(absl::StatusCode::kDataLoss, store.location() + name, [&] {
-    const auto reader = OpenOwnFile(file);
-    for (int group = 0; group < reader->metadata()->num_row_groups() && visited.ok(); ++group) {
-      std::pmr::monotonic_buffer_resource cells;
-      const std::vector<Row> rows = ReadRowGroup(*reader->RowGroup(group), cells);
-      for (auto row = rows.begin(); row != rows.end() && visited.ok(); ++row) visited = visit(*row);
-    }
-    return absl::OkStatus();
-  });
-  return visited.ok() ? read : visited;
+  const auto keep_visiting = [&](const Row& row) { return (visited = visit(row)).ok(); };
+  RETURN_IF_ERROR(While(store.location() + name, Module<ArrowModule>().read_rows(file, keep_visiting)));
+  return visited;
 }
 
 absl::StatusOr<std::vector<std::string>> ReadSources(Store& store, const std::string& name) {
@@ -252,10 +73,9 @@ absl::StatusOr<std::vector<std::string>> ReadSources(Store& store, const std::st
   std::uint32_t footer_bytes = 0;
   ASSIGN_OR_RETURN(const std::string end,
                    TakeFixed(rest, footer_bytes) ? store.Get(name, footer_bytes + kTrailerBytes) : trailer);
-  return Catching(
-      absl::StatusCode::kDataLoss, store.location() + name, [&]() -> absl::StatusOr<std::vector<std::string>> {
-        return std::vector<std::string>(absl::StrSplit(NoteIn(*OpenOwnFile(end)->metadata(), kSourcesKey), '/'));
-      });
+  auto sources = Module<ArrowModule>().read_sources(end);
+  RETURN_IF_ERROR(While(store.location() + name, sources.status()));
+  return sources;
 }
 
 }  // namespace oncelog::archive

@@ -12,6 +12,8 @@
 
 namespace oncelog::archive {
 
+class ParquetEncoder;
+
 // Builds one file in memory. A few rows cost little more than their bytes; many are compressed as they come, while
 // they are still in the processor's cache. After an error it is useless.
 class ParquetBuilder {
@@ -29,13 +31,11 @@ class ParquetBuilder {
   absl::StatusOr<std::string_view> Finish(std::span<const std::string> sources = {});
 
  private:
-  class Encoder;
-
   absl::Status EncodeWaiting();
 
   std::uint64_t rows_ = 0;
   std::string waiting_;  // For each row, the sizes of its cells and then their bytes.
-  std::unique_ptr<Encoder> encoder_;
+  std::unique_ptr<ParquetEncoder> encoder_;
   std::size_t encoder_bytes_ = 0;
 };
 

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "archive/s3_store.h"
+#include "archive/arrow_module.h"
+#include "base/module.h"
 
 namespace oncelog::archive {
 namespace {
@@ -97,7 +98,8 @@ class FolderStore final : public Store {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenStore(const std::string& uri, const config::S3& s3, FileSystem& files) {
-  if (uri.starts_with(config::kS3Scheme)) return OpenS3Store(uri.substr(config::kS3Scheme.size()), s3);
+  if (uri.starts_with(config::kS3Scheme))
+    return Module<ArrowModule>().open_s3(uri.substr(config::kS3Scheme.size()), s3);
   std::error_code error;
   Path root = std::filesystem::absolute(uri, error);
   if (!error) root = std::filesystem::weakly_canonical(root, error);

@@ -1,4 +1,5 @@
 find_package(Arrow CONFIG REQUIRED)
 find_package(utf8_range CONFIG REQUIRED)
-oncelog_library(oncelog_base Arrow::arrow_shared utf8_range::utf8_validity)
+oncelog_library(oncelog_base utf8_range::utf8_validity)
+oncelog_module(Arrow::arrow_shared)
 target_include_directories(oncelog_csv SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})

@@ -1,12 +1,10 @@
 #include "csv/splitter.h"
 
-#include <arrow/csv/options.h>
-#include <arrow/csv/parser.h>
-
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/module.h"
+#include "csv/arrow_module.h"
 
 namespace oncelog::csv {
 namespace {
@@ -14,36 +12,10 @@ namespace {
 constexpr std::size_t kBlockCells = 512;
 constexpr std::size_t kBlockBytes = 32 * kKiB;
 
-// `columns` is -1 for any number.
-arrow::csv::BlockParser ParserFor(char separator, int columns, int rows) {
-  arrow::csv::ParseOptions options;
-  options.delimiter = separator;
-  options.newlines_in_values = true;
-  options.ignore_empty_lines = false;
-  return arrow::csv::BlockParser(options, columns, /*first_row=*/-1, rows);
-}
-
-bool ParseAll(arrow::csv::BlockParser& parser, std::string_view text) {
-  std::uint32_t parsed = 0;
-  return parser.Parse(text, &parsed).ok() && parsed == text.size();
-}
-
-// A visitor that puts each cell into the string that `next` gives.
-auto Into(auto next) {
-  return [next](const std::uint8_t* data, std::uint32_t size, bool quoted) mutable {
-    const std::string_view cell(reinterpret_cast<const char*>(data), size);
-    next() = quoted ? cell : absl::StripAsciiWhitespace(cell);
-    return arrow::Status::OK();
-  };
-}
-
 }  // namespace
 
 bool Split(std::string_view text, char separator, std::vector<std::string>& cells) {
-  arrow::csv::BlockParser parser = ParserFor(separator, /*columns=*/-1, /*rows=*/1);
-  if (!ParseAll(parser, absl::StrCat(text, "\n"))) return false;
-  cells.resize(parser.num_cols());
-  return parser.VisitLastRow(Into([cell = cells.begin()] mutable -> std::string& { return *cell++; })).ok();
+  return Module<ArrowModule>().split(absl::StrCat(text, "\n"), separator, {&cells, 1});
 }
 
 std::optional<Line> BlockSplitter::Next(Lines& lines) {
@@ -76,16 +48,9 @@ void BlockSplitter::Fill(Lines& lines) {
 }
 
 bool BlockSplitter::SplitBlock() {
-  const auto count = static_cast<int>(lines_.size());
-  arrow::csv::BlockParser parser = ParserFor(separator_, static_cast<int>(columns_), count);
-  if (!ParseAll(parser, block_) || parser.num_rows() != count) return false;
   rows_.resize(std::max(rows_.size(), lines_.size()));
-  for (std::vector<std::string>& row : rows_) row.resize(columns_);
-  for (int column = 0; column < parser.num_cols(); ++column) {
-    const auto next = [row = rows_.begin(), column] mutable -> std::string& { return (*row++)[column]; };
-    if (!parser.VisitColumn(column, Into(next)).ok()) return false;
-  }
-  return true;
+  return Module<ArrowModule>().split(block_, separator_, std::span(rows_).first(lines_.size())) &&
+         rows_.front().size() == columns_;
 }
 
 }  // namespace oncelog::csv

@@ -1,1 +1,1 @@
-oncelog_library(oncelog_stage RocksDB::rocksdb-shared)
+oncelog_library(oncelog_stage oncelog_kv)

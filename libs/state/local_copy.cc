@@ -1,15 +1,11 @@
 #include "state/local_copy.h"
 
-#include <rocksdb/cache.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
-#include <rocksdb/write_batch.h>
-
 #include "absl/strings/str_cat.h"
 
 namespace oncelog::state {
 namespace {
+
+constexpr int kOnlyTable = 0;
 
 // Under the empty key.
 struct Stamp {
@@ -18,30 +14,12 @@ struct Stamp {
   std::uint64_t records = 0;
 };
 
-rocksdb::Options OptionsWithin(std::size_t memory_bytes) {
-  rocksdb::BlockBasedTableOptions blocks;
-  blocks.block_cache = rocksdb::NewLRUCache(memory_bytes / 2, 0);
-  blocks.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(blocks));
-  options.write_buffer_size = memory_bytes / 4;
-  options.memtable_prefix_bloom_size_ratio = 0.05;
-  options.memtable_whole_key_filtering = true;
-  options.compression = rocksdb::kLZ4Compression;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.max_open_files = 256;
-  options.allow_fallocate = false;
-  return options;
-}
-
 }  // namespace
 
-absl::Status LocalCopy::Checked(const auto& status) {
-  if (status.ok()) return absl::OkStatus();
-  if (status.IsCorruption() || status.IsPathNotFound()) damaged_ = true;
-  return absl::UnavailableError(absl::StrCat("the local state in ", folder_.string(), ": ", status.ToString()));
+absl::Status LocalCopy::Checked(const absl::Status& status) {
+  if (!absl::IsDataLoss(status)) return status;
+  damaged_ = true;
+  return absl::UnavailableError(status.message());
 }
 
 LocalCopy::~LocalCopy() {
@@ -50,15 +28,17 @@ LocalCopy::~LocalCopy() {
 
 void LocalCopy::Wipe() {
   db_.reset();
-  rocksdb::DestroyDB(folder_, {}).PermitUncheckedError();
+  kv::Destroy(folder_);
 }
 
 absl::Status LocalCopy::OpenFiles(std::size_t memory_bytes) {
   RETURN_IF_ERROR(FileSystem::Real().MakeFolder(folder_));
-  std::unique_ptr<rocksdb::DB> db;
-  RETURN_IF_ERROR(Checked(rocksdb::DB::Open(OptionsWithin(memory_bytes), folder_, &db)));
-  db_ = std::move(db);
-  return absl::OkStatus();
+  auto db =
+      kv::Open(folder_, {.label = absl::StrCat("the local state in ", folder_.string()),
+                         .tables = {{.use = kv::TableOptions::Use::kLookups, .write_buffer_bytes = memory_bytes / 4}},
+                         .cache_bytes = memory_bytes / 2});
+  if (db.ok()) db_ = *std::move(db);
+  return Checked(db.status());
 }
 
 absl::Status LocalCopy::Open(std::size_t memory_bytes, std::uint64_t records_min, std::uint64_t records_max) {
@@ -75,34 +55,29 @@ absl::Status LocalCopy::Open(std::size_t memory_bytes, std::uint64_t records_min
 }
 
 absl::Status LocalCopy::Apply(const v1::TableRecord& record) {
-  rocksdb::WriteBatch batch;
+  const std::unique_ptr<kv::Batch> batch = db_->NewBatch();
   for (int i = 0; i < std::min(record.keys_size(), record.values_size()); ++i) {
+    const std::string& key = record.keys(i);
     const std::string& value = record.values(i);
-    RETURN_IF_ERROR(Checked(value.empty() ? batch.Delete(record.keys(i)) : batch.Put(record.keys(i), value)));
+    RETURN_IF_ERROR(value.empty() ? batch->Delete(kOnlyTable, key) : batch->Put(kOnlyTable, key, value));
   }
-  RETURN_IF_ERROR(Checked(batch.Put("", BytesOf(Stamp{.life = life_, .records = record.number()}))));
-  rocksdb::WriteOptions options;
-  options.memtable_insert_hint_per_batch = true;  // The keys come sorted.
-  RETURN_IF_ERROR(Checked(db_->Write(options, &batch)));
+  RETURN_IF_ERROR(batch->Put(kOnlyTable, "", BytesOf(Stamp{.life = life_, .records = record.number()})));
+  RETURN_IF_ERROR(Checked(batch->Write()));
   records_ = record.number();
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> LocalCopy::Get(std::string_view key) {
-  std::string value;
-  const rocksdb::Status status = db_->Get({}, key, &value);
-  if (!status.IsNotFound()) RETURN_IF_ERROR(Checked(status));
+  absl::StatusOr<std::string> value = db_->Get(kOnlyTable, key);
+  if (absl::IsNotFound(value.status())) return "";
+  RETURN_IF_ERROR(Checked(value.status()));
   return value;
 }
 
 absl::Status LocalCopy::Scan(std::string_view first, const Table::Visit& visit) {
-  rocksdb::ReadOptions options;
-  options.fill_cache = false;
-  const std::unique_ptr<rocksdb::Iterator> place(db_->NewIterator(options));
-  for (place->Seek(first); place->Valid(); place->Next()) {
-    if (!place->key().empty() && !visit(place->key().ToStringView(), place->value().ToStringView())) break;
-  }
-  return Checked(place->status());
+  return Checked(db_->Scan(kOnlyTable, {.from = first}, [&](std::string_view key, std::string_view value) {
+    return key.empty() || visit(key, value);
+  }));
 }
 
 }  // namespace oncelog::state

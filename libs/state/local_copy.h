@@ -3,11 +3,8 @@
 #include <atomic>
 #include <memory>
 
+#include "kv/database.h"
 #include "state/table.h"
-
-namespace rocksdb {
-class DB;
-}  // namespace rocksdb
 
 namespace oncelog::state {
 
@@ -34,13 +31,13 @@ class LocalCopy {
  private:
   absl::Status OpenFiles(std::size_t memory_bytes);
   void Wipe();
-  absl::Status Checked(const auto& status);
+  absl::Status Checked(const absl::Status& status);
 
   Path folder_;
   std::uint64_t life_;
   std::uint64_t records_ = 0;
   std::atomic<bool> damaged_ = false;
-  std::shared_ptr<rocksdb::DB> db_;
+  std::unique_ptr<kv::Database> db_;
 };
 
 }  // namespace oncelog::state

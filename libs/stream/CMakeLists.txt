@@ -1,2 +1,2 @@
 find_package(Crc32c CONFIG REQUIRED)
-oncelog_library(oncelog_base Crc32c::crc32c PkgConfig::rdkafka RocksDB::rocksdb-shared)
+oncelog_library(oncelog_kv Crc32c::crc32c PkgConfig::rdkafka)

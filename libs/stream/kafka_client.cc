@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "base/logging.h"
@@ -94,6 +96,14 @@ absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole&
   if (!client) return absl::InvalidArgumentError(absl::StrCat("kafka.client: ", problem.data()));
   std::ignore = conf.release();  // The client owns it now.
   return client;
+}
+
+void DestroyOrAbandon(Client client) {
+  if (!client) return;
+  std::packaged_task<void()> destroy([doomed = std::move(client)] mutable { doomed.reset(); });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread(std::move(destroy)).detach();
+  if (destroyed.wait_for(2s) == std::future_status::timeout) logging::Warn("left a Kafka client that does not end");
 }
 
 absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic) {

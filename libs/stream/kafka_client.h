@@ -41,6 +41,10 @@ struct ClientRole {
 
 absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole& role);
 
+// Destroying a client that was fetching can deadlock within librdkafka, so this waits only a moment for it.
+// Only for a client whose callbacks point to nothing that may go.
+void DestroyOrAbandon(Client client);
+
 // Asks the cluster now who leads the topic's partitions, and returns their number. NotFound if there is no such topic.
 absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic);
 

@@ -103,6 +103,7 @@ class KafkaReader final : public Reader {
       input.topic.reset();
     }
     queue_.reset();
+    DestroyOrAbandon(std::move(client_));
   }
 
   // After a damaged batch the client fetches it for ever or stops fetching, so a new client takes over. One more try

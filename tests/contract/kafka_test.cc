@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <semaphore>
 
 #include "absl/strings/str_cat.h"
 #include "stream/kafka_client.h"
@@ -19,6 +20,21 @@ TEST_CASE("users cannot change the client settings that the promise depends on")
     CHECK(absl::IsInvalidArgument(CheckKafkaSetting(name, value)));
   }
   Must(CheckKafkaSetting("security.protocol", "sasl_ssl"));
+}
+
+TEST_CASE("a client whose end hangs is left behind, and holds nobody up") {
+  static std::binary_semaphore may_end(0);
+  static std::binary_semaphore has_ended(0);
+  const auto hang = [](rd_kafka_t*, void*) {
+    may_end.acquire();
+    has_ended.release();
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+  };
+  kafka::Client client = Must(kafka::MakeClient({}, {.type = RD_KAFKA_CONSUMER}));
+  Must(kafka::ToStatus(rd_kafka_interceptor_add_on_destroy(client.get(), "hang", hang, nullptr)));
+  kafka::DestroyOrAbandon(std::move(client));
+  may_end.release();
+  CHECK(has_ended.try_acquire_for(60s));
 }
 
 TEST_CASE("a scan waits out a dead writer's open transaction, and finds what was committed behind it") {

@@ -106,6 +106,7 @@ def test_a_file_adds_nothing_twice_however_it_comes_again(on_each, tmp_path):
         nginx.get("/fused")
         sent += nginx.get("/same", "/new")
     assert "access.log:101: dead letter" in run(install, log).stderr
+    install.settle()  # Streams promise no order, so a later copy could otherwise be the one that is listed.
     content = log.read_bytes()
     (nginx.folder / "access.log.2.gz").write_bytes(gzip.compress(content[:999]) + gzip.compress(content[999:]))
     log.rename(nginx.folder / "access.log.1")

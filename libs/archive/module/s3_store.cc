@@ -1,4 +1,4 @@
-#include "archive/s3_store.h"
+#include "archive/module/s3_store.h"
 
 #include <arrow/buffer.h>
 #include <arrow/filesystem/s3fs.h>

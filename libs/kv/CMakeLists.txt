@@ -1,0 +1,2 @@
+oncelog_library(oncelog_base)
+oncelog_module(RocksDB::rocksdb-shared)
