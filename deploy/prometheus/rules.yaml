@@ -144,7 +144,8 @@ groups:
           runbook_url: docs/runbook.md#oncelogauditstale
       - alert: OncelogDeadLetters
         expr: |
-          sum by (job, flow) (rate(oncelog_stage_dead_letters_total{job="oncelog", stage="filter"}[10m]))
+          sum by (job, flow) (rate(oncelog_stage_dead_letters_total{job="oncelog", stage="filter"}[10m])
+            or rate(oncelog_webhook_rejected_total{job="oncelog"}[10m]))
           / on (job) group_left sum by (job) (rate(oncelog_stage_events_in_total{job="oncelog", stage="relay"}[10m])) > 0.01
         for: 10m
         labels: {severity: warning}

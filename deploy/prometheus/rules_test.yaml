@@ -187,7 +187,8 @@ tests:
             exp_annotations: {summary: "The audit has not run for a long time", runbook_url: "docs/runbook.md#oncelogauditstale"}
   - interval: 1m
     input_series:
-      - {series: 'oncelog_stage_dead_letters_total{job="oncelog", stage="filter", flow="all"}', values: 0x10 50+50x30}
+      - {series: 'oncelog_stage_dead_letters_total{job="oncelog", stage="filter", flow="all"}', values: 0x10 30+30x30}
+      - {series: 'oncelog_webhook_rejected_total{job="oncelog", flow="all"}', values: 0x10 20+20x30}
       - {series: 'oncelog_stage_events_in_total{job="oncelog", stage="relay"}', values: 0+1000x41}
     alert_rule_test:
       - {alertname: OncelogDeadLetters, eval_time: 10m}

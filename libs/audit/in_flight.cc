@@ -28,10 +28,10 @@ absl::StatusOr<std::vector<Sheet>> MeasureInFlight(stream::Log& log, const Books
     const auto writer = books.cut().find(block.writer());
     if (writer == books.cut().end() || block.commit() > writer->second.commit()) return absl::OkStatus();
     for (const v1::Frame& frame : block.frames()) {
-      for (const block::Group& group : block::GroupsOf(frame)) {
-        if (group.masked || group.minute < books.first_minute() || group.source == join::kRowSource) continue;
-        sheets[message.input].cells[{.minute = group.minute, .source = std::string(group.source)}] += group.tally;
-      }
+      block::SumGroups(frame, [&](const block::Group& run) {
+        if (run.minute < books.first_minute() || run.source == join::kRowSource) return;
+        sheets[message.input].cells[{.minute = run.minute, .source = std::string(run.source)}] += run.tally;
+      });
     }
     return absl::OkStatus();
   }));

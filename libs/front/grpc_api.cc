@@ -6,9 +6,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "front/grpc_messages.h"
 #include "front/request_metrics.h"
 #include "oncelog/v1/ingest.grpc.pb.h"
-#include "rpc/message_pool.h"
 #include "rpc/server.h"
 #include "rpc/status.h"
 #include "tracking/parser.h"
@@ -16,7 +16,7 @@
 namespace oncelog::front {
 namespace {
 
-using Answer = absl::StatusOr<v1::SendResponse>;
+using Answer = absl::StatusOr<grpc::ByteBuffer>;
 using Outcomes = std::span<const tracking::Outcome>;
 
 // Requests of one stream that may wait for the disk together, and so share a sync.
@@ -25,16 +25,9 @@ constexpr std::size_t kUnansweredMax = 64;
 // gRPC itself answers an oversize message with RESOURCE_EXHAUSTED, so that code cannot also mean "try again".
 absl::Status ForClient(const absl::Status& status) {
   if (status.ok() || absl::IsUnauthenticated(status)) return status;
-  if (absl::IsOutOfRange(status)) return absl::InvalidArgumentError(status.message());
+  if (absl::IsOutOfRange(status) || absl::IsInvalidArgument(status))
+    return absl::InvalidArgumentError(status.message());
   return absl::UnavailableError(status.message());
-}
-
-void Describe(Outcomes outcomes, v1::SendResponse& response) {
-  for (const tracking::Outcome& outcome : outcomes) {
-    v1::EventResult& result = *response.add_results();
-    event::AppendHex(*result.mutable_fingerprint(), outcome.fingerprint);
-    if (!outcome.reason.empty()) result.set_dead_letter_reason(outcome.reason);
-  }
 }
 
 // Static, as an answer may come after the service is gone.
@@ -53,18 +46,22 @@ std::string ClientAddress(const Gate& gate, const grpc::CallbackServerContext& c
   return gate.proxies().ClientAddress(std::string_view(peer).substr(peer.find(':') + 1), headers);
 }
 
-// Is done with `request` when it returns.
-void Submit(Gate& gate, const v1::SendRequest& request, std::string_view client_ip, Gate::Done on_answer) {
+// Is done with `message` when it returns.
+void Submit(Gate& gate, const grpc::ByteBuffer& message, std::string_view client_ip, Gate::Done on_answer) {
   Gate::Done done = [on_answer = std::move(on_answer), started = Clock::System().Steady()](const absl::Status& result,
                                                                                            Outcomes outcomes) mutable {
     const absl::Status status = ForClient(result);
     Metrics().Observe(status.raw_code(), started);
     on_answer(status, outcomes);
   };
-  std::shared_ptr<const Source> source = gate.sources().Find(request.write_key());
-  const std::vector<std::string_view> events(request.events().begin(), request.events().end());
+  SendRequestView request;
+  if (const absl::Status parsed = request.Parse(message); !parsed.ok()) {
+    done(parsed, {});
+    return;
+  }
+  std::shared_ptr<const Source> source = gate.sources().Find(request.write_key);
   const absl::StatusOr<const tracking::Upload*> upload =
-      source ? tracking::Parser::OfThisThread().ParseList(events, gate.limits().nesting) : UnknownWriteKey();
+      source ? tracking::Parser::OfThisThread().ParseList(request.events, gate.limits().nesting) : UnknownWriteKey();
   if (!upload.ok()) {
     done(upload.status(), {});
   } else if (const auto refusal = gate.admission().Admit({.upload = **upload, .source = *source})) {
@@ -77,16 +74,16 @@ void Submit(Gate& gate, const v1::SendRequest& request, std::string_view client_
 // A call ends when it is cancelled, without waiting for the disk. So both gRPC and the answer to come own it.
 class Call final : public grpc::ServerUnaryReactor {
  public:
-  static std::shared_ptr<Call> Start(v1::SendResponse& response) {
+  static std::shared_ptr<Call> Start(grpc::ByteBuffer& response) {
     auto call = std::make_shared<Call>(response);
     call->self_ = call;
     return call;
   }
-  explicit Call(v1::SendResponse& response) : response_(response) {}
+  explicit Call(grpc::ByteBuffer& response) : response_(response) {}
 
   void End(const absl::Status& status, Outcomes outcomes) {
     if (ended_.exchange(true)) return;
-    if (status.ok()) Describe(outcomes, response_);
+    if (status.ok()) response_ = SendResponseOf(outcomes);
     Finish(rpc::ToGrpc(status));
   }
 
@@ -94,14 +91,14 @@ class Call final : public grpc::ServerUnaryReactor {
   void OnCancel() override { End(absl::CancelledError(), {}); }
   void OnDone() override { self_.reset(); }
 
-  v1::SendResponse& response_;
+  grpc::ByteBuffer& response_;
   std::atomic<bool> ended_ = false;
   std::shared_ptr<Call> self_;
 };
 
 // Owned by the service until gRPC is done with it, and by each answer to come.
 // NOLINTNEXTLINE(misc-multiple-inheritance): the second base is the standard mix-in.
-class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendResponse>,
+class Stream final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
                      public std::enable_shared_from_this<Stream> {
  public:
   Stream(Gate& gate, std::string client_ip, std::function<void(std::shared_ptr<Stream>)> on_done)
@@ -125,10 +122,10 @@ class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendRes
     if (slot == nullptr) return;
     Submit(gate_, request_, client_ip_,
            [self = shared_from_this(), slot](const absl::Status& status, Outcomes outcomes) {
-             Answer answer = status.ok() ? Answer(v1::SendResponse()) : Answer(status);
-             if (answer.ok()) Describe(outcomes, *answer);
+             Answer answer = status.ok() ? Answer(SendResponseOf(outcomes)) : Answer(status);
              self->Change([&] { *slot = std::move(answer); });
            });
+    request_.Clear();
     Change([this] { reading_ = false; });
   }
 
@@ -178,7 +175,7 @@ class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendRes
   Gate& gate_;
   const std::string client_ip_;
   const std::function<void(std::shared_ptr<Stream>)> on_done_;
-  v1::SendRequest request_;
+  grpc::ByteBuffer request_;
 
   std::mutex mutex_;
   std::deque<std::optional<Answer>> answers_;  // In the order of the requests; empty until the disk has answered.
@@ -189,9 +186,12 @@ class Stream final : public grpc::ServerBidiReactor<v1::SendRequest, v1::SendRes
   bool finished_ = false;
 };
 
-class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
+using RawService =
+    v1::Ingest::WithRawCallbackMethod_Send<v1::Ingest::WithRawCallbackMethod_SendStream<v1::Ingest::Service>>;
+
+class IngestService final : public GrpcApi, public RawService {
  public:
-  explicit IngestService(Gate& gate) : gate_(gate) { SetMessageAllocatorFor_Send(&messages_); }
+  explicit IngestService(Gate& gate) : gate_(gate) {}
 
   absl::Status Listen(const config::Access& access, grpc::Service* guest) {
     std::vector<grpc::Service*> services = {this};
@@ -212,8 +212,8 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
     });
   }
 
-  grpc::ServerUnaryReactor* Send(grpc::CallbackServerContext* context, const v1::SendRequest* request,
-                                 v1::SendResponse* response) override {
+  grpc::ServerUnaryReactor* Send(grpc::CallbackServerContext* context, const grpc::ByteBuffer* request,
+                                 grpc::ByteBuffer* response) override {
     const std::shared_ptr<Call> call = Call::Start(*response);
     ++*unanswered_;
     Submit(gate_, *request, ClientAddress(gate_, *context),
@@ -224,7 +224,7 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
     return call.get();
   }
 
-  grpc::ServerBidiReactor<v1::SendRequest, v1::SendResponse>* SendStream(
+  grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* SendStream(
       grpc::CallbackServerContext* context) override {
     auto stream = std::make_shared<Stream>(gate_, ClientAddress(gate_, *context), [this](const auto& done) {
       const std::scoped_lock lock(mutex_);
@@ -246,7 +246,6 @@ class IngestService final : public GrpcApi, public v1::Ingest::CallbackService {
   bool draining_ = false;
   // Of Send calls. Shared, as an answer may come after the service is gone.
   const std::shared_ptr<std::atomic<int>> unanswered_ = std::make_shared<std::atomic<int>>(0);
-  rpc::MessagePool<v1::SendRequest, v1::SendResponse> messages_;
   std::unique_ptr<rpc::Server> server_;  // Last, so that it stops first.
 };
 

@@ -124,7 +124,7 @@ absl::StatusOr<Progress> ReplayArchive(stream::Log& log, const config::Config& c
   }
   if (from >= to) return absl::InvalidArgumentError("the range ends before it begins");
 
-  Session session(log, config, options, "replay.archive." + flow);
+  Session session(log, config, options, topology::ArchiveReplayTask(flow));
   RETURN_IF_ERROR(session.Start(Session::Hold{.flow = target, .at = std::max(from, WallTime())}));
   record::Reader records;
   return session.Finish(archive::Read(*config.archive, from, to, [&](std::string_view json) -> absl::Status {

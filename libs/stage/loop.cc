@@ -22,7 +22,7 @@ LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pa
           .commit_interval = config.commit_interval / (sets_pace ? 1 : 2),
           .mark_spacing = config.watermark_interval / (sets_pace ? 1 : 4),
           .heartbeat = config.watermark_interval * (sets_pace ? 1 : 2),
-          .transaction_bytes = (config.kafka ? 16 : 4) * kMiB};
+          .transaction_bytes = (config.kafka ? 6 : 4) * kMiB};
 }
 
 Loop::Loop(stream::Log& log, const Clock& clock, const Meters& meters, LoopOptions options,
@@ -54,6 +54,7 @@ absl::StatusOr<bool> Loop::Turn(Duration wait) {
   ASSIGN_OR_RETURN(const bool more_outside, stage_->Gather(wait));
   const auto full = [this] { return outbox_.bytes() >= options_.transaction_bytes || stage_->Full(); };
   ASSIGN_OR_RETURN(const Inbox::Delivery delivery, inbox_->Deliver(*stage_, wait, full));
+  has_read_ = true;
   if (delivery.oldest_block) NoteWork(*delivery.oldest_block);
   if (delivery.watermark) SetWatermark(*delivery.watermark);
   // Most of a commit's cost is fixed, so what is waiting already should share it.
@@ -184,13 +185,15 @@ absl::Status Loop::Write(stream::Batch batch, const v1::Checkpoint& checkpoint) 
 
 void Loop::Measure(SteadyTime commit_began) {
   const WallTime now = clock_.Now();
-  reached_ = std::min(now, oldest_pending_);
   meters_.Count(ledger_->TakeCounts());
   meters_.skipped.Increment(static_cast<double>(checkpoint_.skipped_events() - committed_.skipped_events()));
   meters_.commits.Increment();
   meters_.commit_seconds.Observe(ToSeconds(clock_.Steady() - commit_began));
-  if (pending_since_) meters_.latency_seconds.Observe(ToSeconds(now - *reached_));
-  meters_.lag_seconds.Set(ToSeconds(now - *reached_));
+  if (has_read_) {
+    reached_ = std::min(now, oldest_pending_);
+    if (pending_since_) meters_.latency_seconds.Observe(ToSeconds(now - *reached_));
+    meters_.lag_seconds.Set(ToSeconds(now - *reached_));
+  }
   if (checkpoint_.has_watermark())
     meters_.watermark_age_seconds.Set(ToSeconds(now - FromMicros(checkpoint_.watermark())));
 }

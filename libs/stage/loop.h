@@ -44,6 +44,8 @@ class Loop final : private Task {
 
   // When the input that the task has committed was written, if it has ever committed.
   std::optional<WallTime> reached() const { return reached_; }
+  // Until then, a commit says nothing of how far behind the task is.
+  bool has_read() const { return has_read_; }
 
  private:
   stream::Log& log() override { return log_; }
@@ -94,6 +96,7 @@ class Loop final : private Task {
   SteadyTime committed_at_;
   SteadyTime marked_at_;
   std::int64_t marked_watermark_ = 0;
+  bool has_read_ = false;
   bool mark_now_ = true;
   bool commit_again_ = false;
 

@@ -103,7 +103,7 @@ absl::Status RemoveFlow(stream::Log& log, const config::Config& config, const st
   }
   ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
   for (const auto& [task, checkpoint] : checkpoints) {
-    if (flow.empty() || topology::FlowOfTask(task) != flow) continue;
+    if (flow.empty() || (topology::FlowOfTask(task) != flow && task != topology::ArchiveReplayTask(flow))) continue;
     RETURN_IF_ERROR(ForgetTask(log, task));
     existed = true;
   }

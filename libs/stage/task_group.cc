@@ -2,6 +2,11 @@
 
 namespace oncelog::stage {
 
+absl::Status ConfirmSpare(stream::Log& log, const std::string& stream) {
+  const absl::Status reach = log.CountPartitions(stream).status();
+  return absl::IsUnavailable(reach) ? While("cannot reach Kafka", reach) : absl::OkStatus();
+}
+
 TaskGroup::TaskGroup(const runtime::Context& context, GroupSpec spec)
     : context_(context),
       spec_(std::move(spec)),
@@ -35,10 +40,7 @@ absl::Status TaskGroup::Supervise(Worker& worker) {
     lock.unlock();
     if (worker.stop_token().stop_requested()) break;
     Assign(*partitions, SteadyTime());
-    // A member that is cut off loses everything, and would pass for a healthy spare.
-    const absl::Status reach =
-        partitions->empty() ? context_.log.CountPartitions(spec_.stream).status() : absl::OkStatus();
-    if (absl::IsUnavailable(reach)) return While("cannot reach Kafka", reach);
+    if (partitions->empty()) RETURN_IF_ERROR(ConfirmSpare(context_.log, spec_.stream));
     worker.Working();
   }
   Assign({}, worker.deadline());

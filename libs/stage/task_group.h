@@ -41,4 +41,7 @@ class TaskGroup {
   Worker worker_;
 };
 
+// For a member that has lost all its partitions of `stream`. Fails if it is cut off, and so no healthy spare.
+absl::Status ConfirmSpare(stream::Log& log, const std::string& stream);
+
 }  // namespace oncelog::stage

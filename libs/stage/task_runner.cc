@@ -12,6 +12,8 @@ namespace {
 constexpr Duration kTurn = 250ms;  // How soon an idle task notices a stop.
 constexpr Duration kPatience = 60s;
 constexpr int kNiceness = 10;
+// Records take six times the room of frames, and each further transaction costs the broker dearly.
+constexpr std::size_t kQueueTransactionBytes = 16 * kMiB;
 
 class TaskRunner {
  public:
@@ -26,7 +28,8 @@ class TaskRunner {
     absl::Status status = Run(loop, worker);
     if (status.ok() || absl::IsCancelled(status)) return status;
 
-    reached_ = loop.reached().value_or(reached_);
+    if (const std::optional<WallTime> reached = loop.reached())
+      reached_ = loop.has_read() ? *reached : std::min(*reached, reached_);
     meters_.lag_seconds.Set(ToSeconds(context_.clock.Now() - reached_));
     if (!loop.Fail(status)) {
       meters_.restarts.Increment();
@@ -43,6 +46,7 @@ class TaskRunner {
     LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
     options.linger = spec_.linger;
     options.tail = spec_.tail;
+    if (spec_.writes_queue && context_.config.kafka) options.transaction_bytes = kQueueTransactionBytes;
     options.keep_alive = [&worker] {
       worker.Working();
       return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();

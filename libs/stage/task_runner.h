@@ -15,6 +15,7 @@ struct TaskSpec {
   bool sets_pace = false;              // See PaceFor.
   Duration linger{};                   // See LoopOptions.
   stream::SharedTail* tail = nullptr;  // Through which it reads, if others here read the same.
+  bool writes_queue = false;           // It then has larger transactions.
   // Streams to create and check before the first start.
   std::vector<stream::Spec> streams;
 };

@@ -5,7 +5,6 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "base/bytes.h"
 
 namespace oncelog::stream::embedded {
 namespace {
@@ -13,7 +12,6 @@ namespace {
 constexpr std::string_view kDataExtension = ".data";
 constexpr std::uint64_t kDataFileBytes = 256 * kMiB;
 constexpr std::size_t kWriteBufferBytes = 2 * kMiB;
-constexpr std::size_t kRecentBytesMax = 24 * kMiB;
 
 }  // namespace
 
@@ -45,7 +43,8 @@ absl::StatusOr<std::vector<Location>> DataFiles::Add(std::span<const Bytes> valu
   std::vector<std::string_view> pieces;
   for (const Bytes& value : values) {
     if (newest_bytes_ > UINT32_MAX) return absl::ResourceExhaustedError("embedded log: a commit is too large");
-    Remember(locations.emplace_back(newest_id_, newest_bytes_, value->size(), StableHash(*value)), value);
+    const Location& location = locations.emplace_back(newest_id_, newest_bytes_, value->size(), StableHash(*value));
+    recent_.Put({location.file, location.offset}, value, value->capacity());
     pieces.emplace_back(*value);
     newest_bytes_ += value->size();
     changes_[newest_id_] = in_use_[newest_id_] += value->size();
@@ -55,20 +54,8 @@ absl::StatusOr<std::vector<Location>> DataFiles::Add(std::span<const Bytes> valu
   return locations;
 }
 
-void DataFiles::Remember(const Location& location, Bytes value) {
-  const std::scoped_lock lock(mutex_);
-  recent_bytes_ += value->capacity();
-  recent_[oldest_first_.emplace_back(location.file, location.offset)] = std::move(value);
-  for (; recent_bytes_ > kRecentBytesMax; oldest_first_.pop_front()) {
-    recent_bytes_ -= recent_.extract(oldest_first_.front()).mapped()->capacity();
-  }
-}
-
 absl::StatusOr<Bytes> DataFiles::Read(const Location& location) const {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = recent_.find({location.file, location.offset}); found != recent_.end()) return found->second;
-  }
+  if (Bytes value = recent_.Find({location.file, location.offset})) return value;
   // Through the kernel's cache, as many flows that are behind may read the same pool.
   const absl::StatusOr<std::unique_ptr<File>> file = files_.Open(PathOf(location.file));
   if (absl::IsNotFound(file.status())) return absl::DataLossError(file.status().message());

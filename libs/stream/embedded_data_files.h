@@ -1,15 +1,14 @@
 // The files that hold the embedded log's bulk. RocksDB would write each byte twice. Private to this library.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "base/bytes.h"
+#include "base/recent_cache.h"
 #include "stream/embedded_store.h"
 
 namespace oncelog::stream::embedded {
@@ -48,7 +47,6 @@ class DataFiles {
 
   Path PathOf(std::uint64_t id) const;
   absl::Status BeginFile();
-  void Remember(const Location& location, Bytes value);
 
   const Path folder_;
   FileSystem& files_ = FileSystem::Real();
@@ -60,10 +58,7 @@ class DataFiles {
   std::uint64_t newest_bytes_ = 0;
 
   // Readers that keep up share the very bytes that were written.
-  mutable std::mutex mutex_;
-  absl::flat_hash_map<Place, Bytes> recent_;
-  std::deque<Place> oldest_first_;
-  std::size_t recent_bytes_ = 0;
+  RecentCache<Place, std::string> recent_{24 * kMiB};
 };
 
 }  // namespace oncelog::stream::embedded

@@ -20,6 +20,9 @@ struct KafkaOptions {
 // InvalidArgument if librdkafka refuses the setting, or if the promise depends on it and so users may not set it.
 absl::Status CheckKafkaSetting(const std::string& name, const std::string& value);
 
+// InvalidArgument if no client can be made of the settings together, as when a file is missing. Asks no broker.
+absl::Status CheckKafkaClient(KafkaOptions options);
+
 // The settings that the topic of `spec` needs when it has that many replicas.
 std::map<std::string, std::string> TopicSettings(const Spec& spec, const KafkaOptions& options, int replicas);
 

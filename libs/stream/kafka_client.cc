@@ -54,7 +54,37 @@ bool IsRepeat(const std::string& facility) {
   return false;
 }
 
+// A call that finds no broker says no more than that. Why, such as a refused password, is only in a log line.
+class ConnectionFailure {
+ public:
+  static ConnectionFailure& Last() {
+    static auto& last = *new ConnectionFailure;  // Clients may log while the process exits.
+    return last;
+  }
+
+  // Without the thread and the timing, which would make each repeat look like a new error.
+  void Note(std::string_view line) {
+    if (line.starts_with('[')) line.remove_prefix(line.find(' ') + 1);
+    const std::scoped_lock lock(mutex_);
+    cause_ = line.substr(0, line.rfind(" (after "));
+    noted_at_ = Clock::System().Steady();
+  }
+
+  // The client repeats a line only every half minute.
+  std::string Explain(std::string_view error) const {
+    const std::scoped_lock lock(mutex_);
+    if (cause_.empty() || Clock::System().Steady() > noted_at_ + 1min) return std::string(error);
+    return absl::StrCat(error, " (", cause_, ")");
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string cause_;
+  SteadyTime noted_at_;
+};
+
 void LogLine(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
+  if (std::string_view(facility) == "FAIL") ConnectionFailure::Last().Note(text);
   // One set of settings serves producers and consumers, and each would list those meant for the other.
   if (std::string_view(facility) == "CONFWARN" || (level <= LOG_WARNING && IsRepeat(facility))) return;
   (level <= LOG_WARNING ? logging::Warn : logging::Info)("kafka client", {{"facility", facility}, {"detail", text}});
@@ -68,6 +98,12 @@ absl::Status CheckKafkaSetting(const std::string& name, const std::string& value
     return absl::InvalidArgumentError(absl::StrCat(name, " cannot be set: exactly-once delivery depends on it"));
   }
   return Set(Conf(rd_kafka_conf_new()).get(), name, value);
+}
+
+absl::Status CheckKafkaClient(KafkaOptions options) {
+  options.client.erase("bootstrap.servers");
+  options.client.erase("metadata.broker.list");
+  return kafka::MakeClient(options, {.type = RD_KAFKA_PRODUCER}).status();
 }
 
 namespace kafka {
@@ -134,6 +170,9 @@ absl::Status ToStatus(rd_kafka_resp_err_t code, std::string_view detail) {
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
       return absl::NotFoundError(message);
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN:
+      return absl::UnavailableError(ConnectionFailure::Last().Explain(message));
     default:
       return absl::UnavailableError(message);
   }

@@ -39,6 +39,7 @@ std::string FilterTask(std::string_view flow, int partition) { return absl::StrC
 std::string JoinTask(std::string_view flow, int partition) { return absl::StrCat("join.", flow, ".", partition); }
 std::string WebhookTask(std::string_view flow, int partition) { return absl::StrCat("webhook.", flow, ".", partition); }
 std::string ArchiveTask(std::string_view flow, int partition) { return absl::StrCat("archive.", flow, ".", partition); }
+std::string ArchiveReplayTask(std::string_view flow) { return absl::StrCat("replay.archive.", flow); }
 std::string MonitorTask(int partition) { return absl::StrCat("monitor.", partition); }
 
 std::string_view FlowOfTask(std::string_view task) {

@@ -60,7 +60,7 @@ Duration ReadClock(Cursor& cursor) {
 
 Duration ReadFraction(Cursor& cursor) {
   Duration fraction{};
-  for (Duration unit = 100ms; cursor.AtDigit(); unit /= 10) fraction += unit * cursor.Number(1, 1, 9);
+  for (unsigned micros = 100'000; cursor.AtDigit(); micros /= 10) fraction += 1us * micros * cursor.Number(1, 1, 9);
   return fraction;
 }
 
@@ -77,7 +77,7 @@ Duration ReadOffset(Cursor& cursor) {
 
 }  // namespace
 
-std::optional<ClientTime> ParseTime(std::string_view text) {
+[[gnu::flatten]] std::optional<ClientTime> ParseTime(std::string_view text) {
   Cursor cursor(text);
   const chrono::year_month_day date = ReadDate(cursor);
   if (cursor.failed() || !date.ok()) return std::nullopt;

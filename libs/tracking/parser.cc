@@ -87,10 +87,6 @@ class OnDemandParser final : public Parser {
   }
 
  private:
-  static absl::Status TooManyEvents() {
-    return absl::OutOfRangeError(absl::StrCat("The request holds more than ", kEventsPerRequestMax, " events."));
-  }
-
   void Reset(int nesting) {
     if (std::exchange(loaded_bytes_, 0) > kKeptBytesMax) {
       upload_ = {};
@@ -128,7 +124,7 @@ class OnDemandParser final : public Parser {
   }
 
   absl::Status Parse(std::string_view body, const std::invocable<json::object> auto& read) {
-    absl::ConsumePrefix(&body, "\uFEFF");
+    if (!body.starts_with('{')) absl::ConsumePrefix(&body, "\uFEFF");
     body = absl::StripAsciiWhitespace(body);
     simdjson::error_code error = Load(body);
     if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) error = Load(RepairCharacters(body));
@@ -346,6 +342,10 @@ std::string_view UnescapeSlowly(std::string_view escaped, std::pmr::memory_resou
 }
 
 }  // namespace
+
+absl::Status TooManyEvents() {
+  return absl::OutOfRangeError(absl::StrCat("The request holds more than ", kEventsPerRequestMax, " events."));
+}
 
 Parser& Parser::OfThisThread() {
   thread_local OnDemandParser parser;

@@ -9,6 +9,7 @@
 namespace oncelog::tracking {
 
 constexpr std::size_t kEventsPerRequestMax = 250'000;
+absl::Status TooManyEvents();
 
 // Turns request bodies into uploads, and keeps its memory from one to the next. For one thread. An upload is valid
 // until the next call; the input need not outlive the call. An event's own object counts as one level of `nesting`.

@@ -17,6 +17,8 @@ namespace {
 
 constexpr Duration kAnswerWithin = 7s;  // SDKs give up on a request after ten.
 
+Path FolderOf(const config::Config& config) { return Path(config.data_dir) / "access"; }
+
 class AccessService final : public runtime::Service {
  public:
   AccessService(const runtime::Context& context, std::unique_ptr<wal::DiskLog> log)
@@ -28,6 +30,10 @@ class AccessService final : public runtime::Service {
   ~AccessService() override { Stop(SteadyTime()); }
 
   absl::Status Start() {
+    if (const absl::Status removed = context_.files.Remove(shipped_mark_); !absl::IsNotFound(removed)) {
+      RETURN_IF_ERROR(removed);
+      RETURN_IF_ERROR(context_.files.SyncFolder(shipped_mark_.parent_path()));
+    }
     front::Guest guest;
     if (const auto token = config::FollowToken(context_.config, context_.standalone)) guest = FollowApiGuest(*token);
     ASSIGN_OR_RETURN(front_, front::Front::Start(context_.config, intake_, std::move(guest)));
@@ -82,12 +88,22 @@ class AccessService final : public runtime::Service {
     StopRelay(deadline);
   }
 
+  // A node that never reached Kafka is still retired there from its last stop, so only its disk can tell.
+  void MarkIfShipped() {
+    if (const std::uint64_t bytes = log_->unshipped_bytes(); bytes > 0) {
+      logging::Error("the disk log is not all shipped; keep this disk", {{"bytes", std::to_string(bytes)}});
+    } else if (const absl::Status marked = context_.files.ReplaceDurably(shipped_mark_, ""); !marked.ok()) {
+      logging::Warn("cannot mark the disk log as shipped", {{"error", marked.message()}});
+    }
+  }
+
   void Stop(SteadyTime deadline) {
     if (!relay_) return;
     front_->Drain(deadline);
     intake_.AwaitIdle();
     StopRelay(deadline);
     ShipWhatIsLeft(deadline);
+    MarkIfShipped();
     intake_.held_answers().RefuseOlderThan(SteadyTime::max());
   }
 
@@ -106,6 +122,7 @@ class AccessService final : public runtime::Service {
   }
 
   const runtime::Context& context_;
+  const Path shipped_mark_ = FolderOf(context_.config) / "shipped";
   std::unique_ptr<wal::DiskLog> log_;
   DiskIntake intake_;
   std::unique_ptr<FollowApi> follow_api_;
@@ -120,7 +137,7 @@ class AccessService final : public runtime::Service {
 absl::StatusOr<std::unique_ptr<runtime::Service>> Start(const runtime::Context& context) {
   const config::Access& access = context.config.access;
   const bool followed = config::FollowToken(context.config, context.standalone).has_value();
-  ASSIGN_OR_RETURN(auto log, wal::DiskLog::Open(context.files, {.folder = Path(context.config.data_dir) / "access",
+  ASSIGN_OR_RETURN(auto log, wal::DiskLog::Open(context.files, {.folder = FolderOf(context.config),
                                                                 .unshipped_bytes_max = access.disk_cap,
                                                                 .kept_bytes_max = followed ? access.feed.keep : 0}));
   auto service = std::make_unique<AccessService>(context, std::move(log));

@@ -48,10 +48,14 @@ bool AtEnd(const v1::TailCursor& cursor) {
   return std::ranges::equal(cursor.next(), cursor.end(), std::greater_equal());
 }
 
+bool WantsAll(const v1::TailRequest& request) {
+  return request.user().empty() && (!request.dead() || request.flow().empty());
+}
+
 // A dead letter's key is its flow; it is empty if access rejected the event, which then is missing from every flow.
 bool Wanted(const v1::TailRequest& request, const stream::Record& record) {
-  if (!request.user().empty()) return record.key == request.user();
-  return !request.dead() || request.flow().empty() || record.key.empty() || record.key == request.flow();
+  if (WantsAll(request)) return true;
+  return request.dead() ? record.key.empty() || record.key == request.flow() : record.key == request.user();
 }
 
 absl::Status Fill(stream::Reader& reader, const v1::TailRequest& request, v1::TailBatch& batch) {
@@ -81,8 +85,7 @@ absl::Status Tail(stream::Log& log, const v1::TailRequest& request,
   v1::TailCursor& cursor = *batch.mutable_cursor() = request.resume();
   RETURN_IF_ERROR(Extend(log, stream, request.from_start() || request.has_resume(), cursor));
   ASSIGN_OR_RETURN(const auto reader, log.OpenReader(stream::Patience::kSome));
-  const bool wants_all = !request.dead() && request.user().empty();
-  if (wants_all && request.chunk_format() == stream::embedded::kChunkFormat) reader->AllowPacked();
+  if (WantsAll(request) && request.chunk_format() == stream::embedded::kChunkFormat) reader->AllowPacked();
   SteadyTime extended_at = Clock::System().Steady();
   for (int inputs = 0; send(batch);) {
     if (request.stop_at_end() && AtEnd(cursor)) return absl::OkStatus();

@@ -147,7 +147,7 @@ class Filter final : public stage::Stage {
       const stage::Term outcome = fresh_[i] ? Emit(entries_[i]) : Line::TERM_DUPLICATE;
       outcomes_[items[i].group][outcome] += event::Tally::Of(entries_[i].fingerprint);
     }
-    for (int number = 0; const block::Group& group : block::GroupsOf(frame)) {
+    for (int number = 0; const block::Group& group : unpacker_.groups()) {
       for (const stage::Term term : {Line::TERM_DELIVERED, Line::TERM_DUPLICATE, Line::TERM_DEAD_LETTER}) {
         task_->Book(term, group.source, group.minute, outcomes_[number][term]);
       }

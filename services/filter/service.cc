@@ -28,7 +28,8 @@ absl::StatusOr<std::vector<stage::GroupSpec>> GroupFor(const runtime::Context& c
   const auto make_task = [&files, flow, folder, lock, budget](int partition) -> stage::TaskSpec {
     const dedup::StoreOptions store{.folder = folder / absl::StrCat(partition), .memory_budget_bytes = budget};
     return {.name = topology::FilterTask(flow.name, partition),
-            .make_stage = [&files, flow, partition, store] { return MakeFilter(files, flow, partition, store); }};
+            .make_stage = [&files, flow, partition, store] { return MakeFilter(files, flow, partition, store); },
+            .writes_queue = true};
   };
   return std::vector<stage::GroupSpec>{
       {.name = "filter." + flow.name, .stream = topology::Staged(flow.name), .make_task = make_task}};

@@ -26,18 +26,10 @@ absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> UnpackToKeep(const v1:
 
 absl::StatusOr<std::shared_ptr<const FrameCache::Opened>> FrameCache::Open(const v1::Frame& frame,
                                                                            block::Unpacker& unpacker) {
-  const Key key(frame.digest(), block::TallyOfFrame(frame).sum);
-  std::unique_lock lock(mutex_);
-  if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
-  lock.unlock();
+  const Key key(frame.digest(), StableHash(frame.groups()));
+  if (auto found = recent_.Find(key)) return found;
   ASSIGN_OR_RETURN(std::shared_ptr<const Opened> opened, UnpackToKeep(frame, unpacker));
-  lock.lock();
-  if (by_key_.emplace(key, opened).second) {
-    oldest_first_.push_back(key);
-    bytes_ += SizeOf(*opened);
-  }
-  for (; bytes_ > bytes_max_; oldest_first_.pop_front())
-    bytes_ -= SizeOf(*by_key_.extract(oldest_first_.front()).mapped());
+  recent_.Put(key, opened, SizeOf(*opened));
   return opened;
 }
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <atomic>
-#include <deque>
 #include <memory>
-#include <mutex>
 
-#include "absl/container/flat_hash_map.h"
+#include "base/recent_cache.h"
 #include "block/frame.h"
 
 namespace oncelog::flow {
@@ -19,19 +16,15 @@ class FrameCache {
     std::vector<block::Unpacked> items;  // All of them. They point into `bytes`.
   };
 
-  void KeepAtMost(std::size_t bytes) { bytes_max_ = bytes; }
-  bool is_on() const { return bytes_max_ > 0; }
+  void KeepAtMost(std::size_t bytes) { recent_.KeepAtMost(bytes); }
+  bool is_on() const { return recent_.bytes_max() > 0; }
   // No group of `frame` may be masked yet.
   absl::StatusOr<std::shared_ptr<const Opened>> Open(const v1::Frame& frame, block::Unpacker& unpacker);
 
  private:
-  using Key = std::pair<std::uint64_t, std::uint64_t>;  // The payload's hash, and the header's sum of fingerprints.
+  using Key = std::pair<std::uint64_t, std::uint64_t>;  // The hashes of the payload and of the groups.
 
-  std::atomic<std::size_t> bytes_max_ = 0;
-  std::mutex mutex_;
-  absl::flat_hash_map<Key, std::shared_ptr<const Opened>> by_key_;
-  std::deque<Key> oldest_first_;
-  std::size_t bytes_ = 0;
+  RecentCache<Key, Opened> recent_{0};
 };
 
 }  // namespace oncelog::flow

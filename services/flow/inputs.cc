@@ -93,7 +93,7 @@ absl::Status Inputs::FollowNewRoutes() {
   RETURN_IF_ERROR(routes_.Load(task_->log()));
   for (const int lane : NeededLanes()) {
     if (followed_.contains(lane)) continue;
-    // Kafka's client would ask for the start only when its fetch has come back.
+    // The shared tail can serve only a known offset.
     ASSIGN_OR_RETURN(const stream::Bounds bounds, task_->log().GetBounds(PartitionOf(lane)));
     RETURN_IF_ERROR(Follow(lane, {.from = bounds.oldest}));
   }

@@ -38,12 +38,12 @@ class FlowService final : public runtime::Service {
  private:
   using MakeStageFor = std::function<std::unique_ptr<stage::Stage>(int partition)>;
 
-  // A few flows gain nothing by sharing, and on the embedded log all share what they read anyway.
+  // A few flows gain nothing by sharing.
   void FitCachesTo(const config::Config& config) {
     const std::size_t flows = context_.only_flows.empty() ? config.flows.size() : context_.only_flows.size();
     const std::size_t bytes = flows < 4 ? 0 : std::min(flows * 4 * kMiB, 128 * kMiB);
     frames_.KeepAtMost(bytes);
-    tail_->KeepAtMost(context_.config.kafka ? bytes : 0);
+    if (tail_) tail_->KeepAtMost(bytes);
   }
 
   // A flow that comes back rebuilds its own.
@@ -96,7 +96,9 @@ class FlowService final : public runtime::Service {
   const config::Fanout& fanout_;
   const Path join_caches_ = Path(context_.config.data_dir) / "join";
   FrameCache frames_;
-  const std::unique_ptr<stream::SharedTail> tail_ = stream::SharedTail::Start(context_.log);
+  // On the embedded log all readers share what they read anyway.
+  const std::unique_ptr<stream::SharedTail> tail_ =
+      context_.config.kafka ? stream::SharedTail::Start(context_.log) : nullptr;
   std::unique_ptr<catalog::Checkers> checkers_;
   std::unique_ptr<runtime::Service> flows_;
 };

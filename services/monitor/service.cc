@@ -6,7 +6,7 @@
 #include "base/logging.h"
 #include "base/sleep.h"
 #include "monitor/monitor.h"
-#include "stage/worker.h"
+#include "stage/task_group.h"
 #include "topology/topology.h"
 
 namespace oncelog::monitor {
@@ -55,9 +55,8 @@ class Service final : public runtime::Service {
     for (bool was_spare = false; !worker.stop_token().stop_requested();) {
       const std::optional<std::set<int>> assignment = Assignment();
       if (assignment) RETURN_IF_ERROR(monitor_.Assign(*assignment));
-      // Losing every partition may mean being cut off.
       const bool is_spare = assignment && assignment->empty();
-      if (is_spare && !was_spare) RETURN_IF_ERROR(context_.log.CountPartitions(topology::kIngest).status());
+      if (is_spare && !was_spare) RETURN_IF_ERROR(stage::ConfirmSpare(context_.log, topology::kIngest));
       was_spare = is_spare;
       if (monitor_.idle()) {
         Sleep(kTurn, worker.stop_token());

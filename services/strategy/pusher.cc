@@ -98,7 +98,13 @@ class GrpcPusher final : public Pusher {
       if (!status.ok() && stop.stop_requested()) return false;
       Record(status);
       if (status.ok()) return true;
-      if (attempt == settings_.attempts || IsFinal(status) || !Sleep(breaker_.Wait(), stop)) return false;
+      if (attempt == settings_.attempts || IsFinal(status)) {
+        // An open breaker has said so already.
+        if (!breaker_.open())
+          logging::Warn("a push is given up", {{"push", settings_.name}, {"error", status.message()}});
+        return false;
+      }
+      if (!Sleep(breaker_.Wait(), stop)) return false;
     }
   }
 

@@ -17,9 +17,9 @@ from harness import WRITE_KEY
 from harness.client import basic_auth, send_lines
 from harness.install import Install
 from harness.kafka import Cluster
+from harness.nginx import Nginx
 from harness.node import Node, Settings
-from harness.ports import free_address, is_listening
-from harness.process import Process
+from harness.ports import free_address
 from harness.traffic import shop_events
 
 # nginx reads a body only for a handler that wants it, so it passes the request on, without its body.
@@ -31,7 +31,7 @@ http {{
   log_format body escape=none '$msec $remote_addr $request_body';
   access_log off; client_body_buffer_size 1m; keepalive_requests 1000000;
   client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-  upstream sink {{ server {sink}; keepalive 256; }}
+  upstream sink {{ server {backend}; keepalive 256; }}
   server {{
     listen {address};
     location / {{
@@ -40,7 +40,7 @@ http {{
       proxy_set_header Connection ""; proxy_set_header Content-Length "";
     }}
   }}
-  server {{ listen {sink}; return 200 '{{"success":true}}'; }}
+  server {{ listen {backend}; return 200 '{{"success":true}}'; }}
 }}
 """
 
@@ -65,18 +65,6 @@ def requests_per_second(url: str, folder: Path, seconds: int, connections: int =
     return float(report.split("Requests/sec:")[1].split()[0])
 
 
-def nginx_requests_per_second(folder: Path, seconds: int) -> float:
-    address = free_address()
-    (folder / "nginx.conf").write_text(NGINX.format(address=address, sink=free_address()))
-    nginx = Process(["nginx", "-e", "stderr", "-p", folder, "-c", folder / "nginx.conf"], folder / "nginx.log")
-    nginx.launch()
-    try:
-        nginx.wait_until(lambda: is_listening(address), "nginx to listen")
-        return requests_per_second(f"http://{address}", folder, seconds)
-    finally:
-        nginx.kill()
-
-
 def send_over_grpc(access: Node, lines: list[bytes], *, streamed: bool = False) -> None:
     def field(number: int, value: bytes) -> bytes:
         size = len(value)
@@ -95,7 +83,8 @@ def send_over_grpc(access: Node, lines: list[bytes], *, streamed: bool = False) 
 
 def rows(folder: Path, scale: float) -> Iterator[Row]:
     seconds = max(1, round(8 * scale))
-    theirs = nginx_requests_per_second(folder, seconds)
+    with Nginx(folder / "nginx", template=NGINX) as nginx:
+        theirs = requests_per_second(f"http://{nginx.address}", folder, seconds)
     with lone_access(folder / "single") as access:
         ours = requests_per_second(f"http://{access.http}", folder, seconds)
     found = f"{ours:,.0f} ({ours / theirs:.2f}x)"

@@ -1,4 +1,4 @@
-"""Measures the archiver: the CPU time of a whole `oncelog archive` process that reads a full queue from Kafka."""
+"""The CPU time of a whole `oncelog archive` process that reads a full queue from Kafka, then of a merge and a replay."""
 
 import argparse
 import itertools
@@ -16,7 +16,7 @@ import orjson
 from harness.archive import Archive
 from harness.client import send_lines
 from harness.events import Event
-from harness.install import Install
+from harness.install import ALL, Install
 from harness.kafka import ADDRESS_VARIABLE, Broker, Cluster
 from harness.traffic import shop_events
 
@@ -45,11 +45,25 @@ def measure_archiver(install: Install, archive: Archive, events: int) -> None:
     print(f"         {size / events:.0f} bytes an event in {len(archive.files())} files")
 
 
-def measure_merge(install: Install, merged: Archive, events: int) -> None:
-    def children_cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
+
+def measure_replay(install: Install, events: int) -> None:
+    def cpu() -> float:
+        return children_cpu() + sum(node.cpu_seconds() for node in install.nodes)
+
+    install.configure(flows=[ALL, {"name": "again", "start": "latest"}])
+    install.settle()
+    before = cpu()
+    install.run("replay", "again", "--archive", "--from", "2000-01-01", "--to", "2100-01-01")
+    flows = install.node("filter")
+    flows.wait_until(lambda: flows.metric("oncelog_stage_events_out_total", flow="again") >= events, "the replay")
+    print(f"replay:  {events / (cpu() - before):,.0f} events per CPU-second, from the files to a new queue")
+
+
+def measure_merge(install: Install, merged: Archive, events: int) -> None:
     before = children_cpu()
     install.run("archive", "merge", "--into", str(merged.folder))
     print(f"merge:   {events / (children_cpu() - before):,.0f} events per CPU-second")
@@ -76,6 +90,7 @@ def main() -> None:
         install.settle(timeout=600)
         measure_archiver(install, archive, events)
         measure_merge(install, Archive(folder / "merged"), events)
+        measure_replay(install, events)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`standalone` on inputs and through commands that nothing was tuned to. Each row stands beside the usual traffic."""
+"""The pipeline on inputs and through commands that nothing was tuned to. Each row stands beside the usual traffic."""
 
 import argparse
 import gzip
@@ -23,6 +23,7 @@ from harness.certificate import self_signed
 from harness.client import basic_auth, batch_body, exchange
 from harness.events import Event
 from harness.install import ALL, Install
+from harness.kafka import Broker
 from harness.node import Settings
 from harness.ports import free_address
 from harness.traffic import shop_events
@@ -84,12 +85,14 @@ def bodies_of(case: Case, events: list[Event]) -> Iterator[bytes]:
 
 
 @contextmanager
-def started(case: Case) -> Iterator[Install]:
+def started(case: Case, broker: Broker | None) -> Iterator[Install]:
     with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as name:
         settings = case.settings
         if case.tls:
             settings = settings | {"access": {"https": free_address(), "tls": self_signed(Path(name))}}
-        with Install(Path(name), None, settings | {"watermark_interval": "1s"}) as install:
+        if broker:
+            settings = settings | {"kafka": {"unsafe_skip_broker_sync": True}}
+        with Install(Path(name), broker.cluster if broker else None, settings | {"watermark_interval": "1s"}) as install:
             yield install.start()
 
 
@@ -119,50 +122,65 @@ def send(case: Case, install: Install, bodies: Iterable[bytes]) -> None:
             list(pool.map(lambda pair: post(*pair), turn))
 
 
-def command_rows(install: Install, count: int) -> Iterator[list[str]]:
-    """The CPU of the command and of the server together, for each event in the queue."""
+def cpu_seconds(install: Install, broker: Broker | None) -> float:
+    return sum(node.cpu_seconds() for node in install.nodes) + (broker.cpu_seconds() if broker else 0)
+
+
+def command_rows(install: Install, broker: Broker | None, count: int) -> Iterator[list[str]]:
+    """The CPU of the command and of the servers together, for each event in the queue."""
     for arguments in (
         ("tail", "all", "--from-start", "--exit-at-end"),
         ("audit",),
         ("audit", "--deep"),
         ("audit", "--trace", "absent"),
     ):
-        before = install.access.cpu_seconds()
+        before = cpu_seconds(install, broker)
         command = subprocess.Popen(install.command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(command.pid, 0)
         assert os.waitstatus_to_exitcode(status) == (1 if "--trace" in arguments else 0), arguments
-        seconds = install.access.cpu_seconds() - before + usage.ru_utime + usage.ru_stime
+        seconds = cpu_seconds(install, broker) - before + usage.ru_utime + usage.ru_stime
         name = " ".join(word for word in arguments[:2] if word != "all")
         yield [f"`{name}`", f"{count:,}", "", f"{1e6 * seconds / count:.2f}", "", ""]
+
+
+def measure(cases: list[Case], events: list[Event], broker: Broker | None) -> str:
+    rows = [["", "Events", "Bytes each", "CPU each, µs", "Times the usual", "Peak MiB"]]
+    commands: list[list[str]] = []
+    usual = 0.0
+    for case in cases:
+        with started(case, broker) as install:
+            before = cpu_seconds(install, broker)
+            send(case, install, bodies_of(case, events))
+            install.settle(timeout=300)
+            count = int(len(events) * case.volume) * case.copies
+            each = 1e6 * (cpu_seconds(install, broker) - before) / count
+            assert install.balance("all")["delivered"] == count // case.copies
+            usual = usual or each
+            size = len(orjson.dumps(case.change(1, events[1])))
+            peak = sum(node.peak_mib() for node in install.nodes)
+            rows.append([case.name, f"{count:,}", f"{size:,}", f"{each:.1f}", f"{each / usual:.2f}", str(peak)])
+            commands = commands or list(command_rows(install, broker, count))
+    return markdown(rows + commands)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.wide", description=__doc__)
     parser.add_argument("--events", type=int, default=300_000, help="the usual volume")
     parser.add_argument("--only", nargs="+", default=[], help="besides the usual, the cases with one of these words")
+    parser.add_argument("--kafka", action="store_true", help="four processes and a broker, in place of `standalone`")
     args = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     events = list(itertools.islice(shop_events(), args.events))
+    usual, *others = CASES
+    cases = [usual, *(case for case in others if not args.only or any(word in case.name for word in args.only))]
 
-    rows = [["", "Events", "Bytes each", "CPU each, µs", "Times the usual", "Peak MiB"]]
-    commands: list[list[str]] = []
-    usual = 0.0
-    for case in CASES:
-        if usual and args.only and not any(word in case.name for word in args.only):
-            continue
-        with started(case) as install:
-            before = install.access.cpu_seconds()
-            send(case, install, bodies_of(case, events))
-            install.settle(timeout=300)
-            count = int(args.events * case.volume) * case.copies
-            each = 1e6 * (install.access.cpu_seconds() - before) / count
-            assert install.balance("all")["delivered"] == count // case.copies
-            usual = usual or each
-            size = len(orjson.dumps(case.change(1, events[1])))
-            peak = install.access.peak_mib()
-            rows.append([case.name, f"{count:,}", f"{size:,}", f"{each:.1f}", f"{each / usual:.2f}", str(peak)])
-            commands = commands or list(command_rows(install, count))
-    print(markdown(rows + commands))
+    with ExitStack() as stack:
+        broker = None
+        if args.kafka:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="oncelog-bench-"))
+            broker = stack.enter_context(Broker(Path(folder)))
+            measure([usual] * 4, events, broker)  # Or the first rows would pay for the JVM's compiling.
+        print(measure(cases, events, broker))
 
 
 if __name__ == "__main__":

@@ -178,6 +178,7 @@ def test_a_folder_that_cannot_be_written_stops_only_the_archive(on_embedded, arc
     sent = install.send(tracks(5))
     assert_once(install.delivered(), sent)
     wait_until(lambda: str(archive.folder) in install.access.health().text, "/healthz to name the folder")
+    wait_until(lambda: install.access.metric("oncelog_task_lag_seconds", task="archive.all.0") > 4, "its lag to grow")
 
     archive.folder.unlink()
     archive.settle()

@@ -1,6 +1,7 @@
 """The Helm chart: on a real API server, and its pods against a broker that demands SASL/SCRAM over TLS."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -177,7 +178,7 @@ def scale_down_while_kafka_refuses(pod, broker, report):
     pod.wait_until_ready()
     with BalancedSenders([pod.address(8080)], pod.environment["WRITE_KEY"]) as senders:
         senders.await_more()
-    pod.wait_until(lambda: "Authentication failed" in pod.log(), "the refused login to be logged")
+    pod.wait_until(lambda: re.search("retrying.*Authentication failed", pod.log()), "the relay's error to name it")
     pod.child.send_signal(signal.SIGTERM)
     pod.wait_until(lambda: "waiting to ship" in pod.log(), "the first attempt to fail")
     broker.add_user("late", pod.environment["KAFKA_PASSWORD"], report)

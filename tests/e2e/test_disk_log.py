@@ -50,7 +50,6 @@ def test_access_outlasts_kafka_up_to_its_disk_cap(on_cluster, own_broker):
     last = bulky_batch()
     wait_until(lambda: install.post(last).status == 200, "the disk log to drain", timeout=120)
     assert_once(install.delivered(), accepted + last)
-    wait_until(lambda: stage.health().status == 200, "the filter to be healthy again")
     wait_until(lambda: all(node.health().status == 200 for node in install.nodes), "health to return")
 
 

@@ -9,6 +9,8 @@ import pytest
 from harness.events import assert_once, track, tracks
 from harness.install import ALL
 from harness.kafka import SCRIPTS
+from harness.node import merged
+from harness.ports import free_address
 from harness.waiting import wait_until
 
 
@@ -178,3 +180,33 @@ def test_only_runs_the_named_flow(on_kafka):
 
     install.add("filter", "--only", "apart")
     assert_once(install.start().delivered("apart"), sent)
+
+
+def test_only_a_disk_whose_events_are_all_in_kafka_is_marked_as_shipped(on_kafka):
+    install = on_kafka(drain_timeout="20s").start()
+    mark = install.access.data_dir / "access/shipped"
+    sent = install.send(tracks(3))
+    install.stop("access")
+    assert mark.exists()
+
+    install.access.configure(merged(install.settings, {"drain_timeout": "300ms", "kafka": {"client": {"bootstrap.servers": free_address()}}}))
+    sent += install.start().send(tracks(2))
+    install.stop("access")
+    assert not mark.exists()
+
+    install.access.configure(install.settings)
+    install.start().stop("access")
+    assert mark.exists()
+    assert_once(install.start().delivered(), sent)
+
+
+@pytest.mark.parametrize(
+    ("client", "cause"),
+    [
+        ({"security.protocol": "ssl", "ssl.ca.location": "absent.pem"}, "ssl.ca.location"),
+        ({"security.protocol": "sasl_ssl", "sasl.mechanism": "SCRAM-SHA512"}, "SCRAM-SHA512"),
+        ({"security.protocol": "sasl_ssl", "sasl.mechanism": "SCRAM-SHA-512"}, "sasl.password"),
+    ],
+)
+def test_check_refuses_client_settings_that_cannot_work(on_kafka, client, cause):
+    assert cause in on_kafka(kafka={"client": client}).run("check", status=1).stderr

@@ -145,3 +145,14 @@ def test_a_clock_that_jumps_a_year_and_back_lets_no_repeat_through(on_embedded, 
     install.stop("standalone")
     assert_once(install.queue(), sent)
     assert install.run("tail", "--dead", "--from-start", "--exit-at-end").stdout == ""
+
+
+def test_the_four_services_load_neither_arrow_nor_rocksdb(on_kafka):
+    install = on_kafka().start()
+    sent = install.send(tracks(5))
+    assert_once(install.delivered(), sent)
+    for node in install.nodes:
+        mapped = Path(f"/proc/{node.child.pid}/maps").read_text()
+        assert "librdkafka" in mapped
+        assert "libarrow" not in mapped
+        assert "librocksdb" not in mapped

@@ -32,11 +32,11 @@ http {{
 class Nginx(Server):
     """`logs` are log_format and access_log directives, with paths relative to `folder`. Runs within a `with` block."""
 
-    def __init__(self, folder: Path, logs: str) -> None:
+    def __init__(self, folder: Path, logs: str = "", template: str = _CONFIG) -> None:
         self.folder = folder
         self.address = free_address()
         folder.mkdir()
-        config = _CONFIG.format(logs=logs, address=self.address, refusing=free_address(), backend=free_address())
+        config = template.format(logs=logs, address=self.address, refusing=free_address(), backend=free_address())
         (folder / "nginx.conf").write_text(config)
         super().__init__(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr"], folder / "nginx.out")
 

@@ -48,6 +48,7 @@ absl::Status RunCheck(const config::Config& config, const CheckOptions& options)
     if (!options.events_file.empty()) return PrintPreview(config, *flow, options);
     flows = {flow, 1};
   }
+  if (config.kafka && options.flow.empty()) RETURN_IF_ERROR(stream::CheckKafkaClient(KafkaOptionsOf(config)));
   ASSIGN_OR_RETURN(const int passed, preview::RunFlowTests(config, flows));
   const std::string tests = absl::StrCat("Flow tests passed: ", passed, ".\n");
   if (!options.flow.empty()) return Print(tests);

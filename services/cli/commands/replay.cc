@@ -42,6 +42,10 @@ absl::Status Replay(const config::Config& config, replayer::Request request) {
                                                         ? replayer::Run(*route.log, config, request)
                                                         : replayer::Call(route.channel, config.admin.token, request);
   RETURN_IF_ERROR(While("replay on " + route.description, progress.status()));
+  if (!request.filter.reason.empty() && progress->replayed == 0 && progress->refused.empty()) {
+    Complain(absl::StrCat("none of those open letters has the reason \"", request.filter.reason,
+                          "\"; `oncelog tail --dead --from-start` shows theirs"));
+  }
   return SummarizeReplay(*progress, request.options.dry_run);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/file_system.h"
 #include "fixture.h"
+#include "front/grpc_messages.h"
 #include "oncelog/v1/ingest.grpc.pb.h"
 #include "support/certificate.h"
 
@@ -58,6 +59,23 @@ TEST_CASE("Send's errors tell whether to try again") {
   node.intake.FailWith(absl::ResourceExhaustedError("full"));
   CHECK(Send(*stub, RequestOf({kEvent})) == grpc::UNAVAILABLE);
   CHECK(node.intake.TakeRecords().empty());
+}
+
+TEST_CASE("a request is read as protobuf reads it, however it is cut") {
+  v1::SendRequest sent = RequestOf({kEvent, "", std::string(300, 'x')});
+  sent.GetReflection()->MutableUnknownFields(&sent)->AddVarint(9, 1U << 20U);
+  const std::string bytes = sent.SerializeAsString() + RequestOf({"more"}, "later").SerializeAsString();
+  for (std::size_t size = 0; size <= bytes.size(); ++size) {
+    const std::array halves = {grpc::Slice(bytes.data(), size / 2),
+                               grpc::Slice(bytes.substr(size / 2, size - (size / 2)))};
+    SendRequestView view;
+    v1::SendRequest expected;
+    const bool is_whole = expected.ParseFromString(bytes.substr(0, size));
+    REQUIRE(view.Parse(grpc::ByteBuffer(halves.data(), halves.size())).ok() == is_whole);
+    if (!is_whole) continue;
+    CHECK(view.write_key == expected.write_key());
+    CHECK(std::ranges::equal(view.events, expected.events()));
+  }
 }
 
 TEST_CASE("gRPC uses the TLS certificate") {
