@@ -27,8 +27,8 @@ struct StoreOptions {
   // For everything in memory. Past it the Bloom filters shrink, and more look-ups go to disk.
   std::uint64_t memory_budget_bytes = 256ULL << 20U;
   // Recent fingerprints stay in memory only, until there are about this many. One more transaction's then still fit a
-  // table of 2 MiB.
-  std::size_t recent_max = 85'000;
+  // table of 4 MiB.
+  std::size_t recent_max = 200'000;
   // Off: files are merged inside Flush, which makes a simulation repeatable.
   bool merge_in_background = true;
 };

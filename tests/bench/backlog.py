@@ -1,6 +1,7 @@
 """An hour of 1,000 events a second waits in the disk log while Kafka is away, and then drains."""
 
 import itertools
+import mmap
 import os
 import threading
 import time
@@ -35,15 +36,15 @@ class Drain:
     peak_mib: int  # Since the processes started.
 
 
-def bare_sync_p99_ms(path: Path, stop: threading.Event) -> float:
-    """What the disk and the cores give any program that syncs as much as access does."""
+def bare_sync_p99_ms(file: int, stop: threading.Event) -> float:
+    """The best that the disk and the cores give a program that syncs as often as access: one block, written in place."""
     took = []
-    with path.open("wb", buffering=0) as file:
-        due = time.monotonic()
-        while not stop.wait(max(0, (due := due + 0.01) - time.monotonic())):
-            file.write(bytes(7000))
-            os.fdatasync(file.fileno())
-            took.append(time.monotonic() - due)
+    block = mmap.mmap(-1, mmap.PAGESIZE)
+    due = time.monotonic()
+    while not stop.wait(max(0, (due := due + 0.01) - time.monotonic())):
+        os.pwrite(file, block, 0)
+        os.fdatasync(file)
+        took.append(time.monotonic() - due)
     return 1000 * percentile(took, 0.99)
 
 
@@ -51,14 +52,16 @@ def drain(folder: Path, pipeline: Pipeline, backlog: Iterable[bytes]) -> Drain:
     broker, access = pipeline.processes["broker"], pipeline.processes["access"]
     assert isinstance(broker, Broker)
     assert isinstance(access, Node)
+    (folder / "bare").write_bytes(bytes(mmap.PAGESIZE))
+    os.sync()
     broker.stop()
     send_lines(pipeline.address, backlog, CONNECTIONS)
     accepted = access.metric("oncelog_access_events_total")
     broker.start()
 
     began, drained = time.monotonic(), threading.Event()
-    with ThreadPoolExecutor(2) as pool:
-        syncing = pool.submit(bare_sync_p99_ms, folder / "bare", drained)
+    with open(os.open(folder / "bare", os.O_WRONLY | os.O_DIRECT), "wb") as bare, ThreadPoolExecutor(2) as pool:
+        syncing = pool.submit(bare_sync_p99_ms, bare.fileno(), drained)
         sending = pool.submit(Paced(pipeline.address, RATE).run, 600, drained)
         try:
             pipeline.wait_for_deliveries(int(accepted), "oncelog_stage_events_in_total")
