@@ -112,8 +112,8 @@ SteadyTime Loop::MarkDue() const {
 SteadyTime Loop::CommitDue() const {
   if (!pending_since_) return MarkDue();
   if (mark_now_) return SteadyTime();
-  return std::max(committed_at_ + options_.commit_interval,
-                  *pending_since_ + std::max(options_.linger, options_.commit_interval / kSettleDivisor));
+  return std::max({committed_at_ + options_.commit_interval, turn_at_,
+                   *pending_since_ + std::max(options_.linger, options_.commit_interval / kSettleDivisor)});
 }
 
 absl::Status Loop::Commit() {
@@ -135,7 +135,10 @@ absl::Status Loop::CommitOnce() {
   inbox_->SavePositions();
   RETURN_IF_ERROR(Write(outbox_.TakeBatch(), checkpoint_));
 
-  Measure(began);
+  const TermCounts counts = ledger_->TakeCounts();
+  Measure(began, counts);
+  if (options_.budget != nullptr && counts[v1::LedgerLine::TERM_READ] > 0 && began >= turn_at_)
+    turn_at_ = options_.budget->TakeTurn(began);
   committed_ = checkpoint_;
   committed_at_ = began;
   if (marking) {
@@ -183,9 +186,9 @@ absl::Status Loop::Write(stream::Batch batch, const v1::Checkpoint& checkpoint) 
   return writer_->Commit(batch);
 }
 
-void Loop::Measure(SteadyTime commit_began) {
+void Loop::Measure(SteadyTime commit_began, const TermCounts& counts) {
   const WallTime now = clock_.Now();
-  meters_.Count(ledger_->TakeCounts());
+  meters_.Count(counts);
   meters_.skipped.Increment(static_cast<double>(checkpoint_.skipped_events() - committed_.skipped_events()));
   meters_.commits.Increment();
   meters_.commit_seconds.Observe(ToSeconds(clock_.Steady() - commit_began));

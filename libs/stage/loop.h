@@ -7,6 +7,7 @@
 #include <string>
 
 #include "config/config.h"
+#include "stage/commit_budget.h"
 #include "stage/inbox.h"
 #include "stage/meters.h"
 #include "stage/outbox.h"
@@ -21,6 +22,7 @@ struct LoopOptions {
   Duration linger{};         // How long work waits for more before it is committed.
   std::size_t transaction_bytes = 16 * kMiB;
   stream::SharedTail* tail = nullptr;
+  CommitBudget* budget = nullptr;  // Spaces the commits that carry events, unless their size forces them.
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
 
@@ -74,7 +76,7 @@ class Loop final : private Task {
   void SealBlocks(bool marking);
   void TurnLedgerPage();
   absl::Status Write(stream::Batch batch, const v1::Checkpoint& checkpoint);
-  void Measure(SteadyTime commit_began);
+  void Measure(SteadyTime commit_began, const TermCounts& counts);
 
   stream::Log& log_;
   const Clock& clock_;
@@ -94,6 +96,7 @@ class Loop final : private Task {
   WallTime oldest_pending_ = WallTime::max();
   std::optional<WallTime> reached_;
   SteadyTime committed_at_;
+  SteadyTime turn_at_;
   SteadyTime marked_at_;
   std::int64_t marked_watermark_ = 0;
   bool has_read_ = false;

@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "absl/strings/str_cat.h"
 #include "stage/loop.h"
 
@@ -12,8 +14,15 @@ namespace {
 constexpr Duration kTurn = 250ms;  // How soon an idle task notices a stop.
 constexpr Duration kPatience = 60s;
 constexpr int kNiceness = 10;
+constexpr int kCommitsPerCoreSecond = 30;
 // Records take six times the room of frames, and each further transaction costs the broker dearly.
 constexpr std::size_t kQueueTransactionBytes = 16 * kMiB;
+
+CommitBudget& BudgetOfProcess() {
+  static CommitBudget budget(kCommitsPerCoreSecond *
+                             std::max(static_cast<int>(std::thread::hardware_concurrency()), 2));
+  return budget;
+}
 
 class TaskRunner {
  public:
@@ -46,6 +55,7 @@ class TaskRunner {
     LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
     options.linger = spec_.linger;
     options.tail = spec_.tail;
+    if (context_.config.kafka) options.budget = &BudgetOfProcess();
     if (spec_.writes_queue && context_.config.kafka) options.transaction_bytes = kQueueTransactionBytes;
     options.keep_alive = [&worker] {
       worker.Working();

@@ -92,7 +92,9 @@ def started(case: Case, broker: Broker | None) -> Iterator[Install]:
             settings = settings | {"access": {"https": free_address(), "tls": self_signed(Path(name))}}
         if broker:
             settings = settings | {"kafka": {"unsafe_skip_broker_sync": True}}
-        with Install(Path(name), broker.cluster if broker else None, settings | {"watermark_interval": "1s"}) as install:
+        with Install(
+            Path(name), broker.cluster if broker else None, settings | {"watermark_interval": "1s"}
+        ) as install:
             yield install.start()
 
 

@@ -189,7 +189,9 @@ def test_only_a_disk_whose_events_are_all_in_kafka_is_marked_as_shipped(on_kafka
     install.stop("access")
     assert mark.exists()
 
-    install.access.configure(merged(install.settings, {"drain_timeout": "300ms", "kafka": {"client": {"bootstrap.servers": free_address()}}}))
+    install.access.configure(
+        merged(install.settings, {"drain_timeout": "300ms", "kafka": {"client": {"bootstrap.servers": free_address()}}})
+    )
     sent += install.start().send(tracks(2))
     install.stop("access")
     assert not mark.exists()
