@@ -1,4 +1,4 @@
-"""The CPU time of a whole `oncelog archive` process that reads a full queue from Kafka, then of a merge and a replay."""
+"""The CPU time of a whole `oncelog archive` process that reads a Kafka queue, of a merge, and of a replay."""
 
 import argparse
 import itertools

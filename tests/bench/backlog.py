@@ -37,7 +37,7 @@ class Drain:
 
 
 def bare_sync_p99_ms(file: int, stop: threading.Event) -> float:
-    """The best that the disk and the cores give a program that syncs as often as access: one block, written in place."""
+    """The best that a program gets which syncs as often as access does: one block, written in place."""
     took = []
     block = mmap.mmap(-1, mmap.PAGESIZE)
     due = time.monotonic()
@@ -60,7 +60,7 @@ def drain(folder: Path, pipeline: Pipeline, backlog: Iterable[bytes]) -> Drain:
     broker.start()
 
     began, drained = time.monotonic(), threading.Event()
-    with open(os.open(folder / "bare", os.O_WRONLY | os.O_DIRECT), "wb") as bare, ThreadPoolExecutor(2) as pool:
+    with os.fdopen(os.open(folder / "bare", os.O_WRONLY | os.O_DIRECT), "wb") as bare, ThreadPoolExecutor(2) as pool:
         syncing = pool.submit(bare_sync_p99_ms, bare.fileno(), drained)
         sending = pool.submit(Paced(pipeline.address, RATE).run, 600, drained)
         try:

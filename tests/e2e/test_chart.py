@@ -11,6 +11,7 @@ import yaml
 
 from harness import ONCELOG
 from harness.balanced import BalancedSenders
+from harness.certificate import self_signed
 from harness.client import request
 from harness.containers import Network
 from harness.events import assert_once
@@ -58,7 +59,12 @@ WITH_EVERY_OPTION = merged(
 @pytest.mark.parametrize("values", [{}, WITH_EVERY_OPTION], ids=["defaults", "every option"])
 def test_the_configuration_passes_check(values, tmp_path):
     manifests = render(values)
-    (tmp_path / "oncelog.yaml").write_text(manifests["ConfigMap", "oncelog-config"]["data"]["oncelog.yaml"])
+    config = manifests["ConfigMap", "oncelog-config"]["data"]["oncelog.yaml"]
+    mounted = self_signed(tmp_path)
+    config = re.sub(
+        r"/etc/kafka-\w+/\w+\.(crt|key)", lambda path: mounted["key" if path[1] == "key" else "certificate"], config
+    )
+    (tmp_path / "oncelog.yaml").write_text(config)
     variables = manifests["Secret", "oncelog-tokens"]["data"] | {"DRAIN_TIMEOUT": "20s"}
     variables |= {"KAFKA_USERNAME": "user", "KAFKA_PASSWORD": "password"}
     subprocess.run([ONCELOG, "check"], cwd=tmp_path, env=os.environ | variables, check=True)
