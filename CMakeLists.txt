@@ -7,7 +7,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)  # Of the modules.
+# Where the modules are. As RPATH, since a RUNPATH does not hold when a sanitizer calls dlopen in the program's place.
+set(CMAKE_BUILD_RPATH $ORIGIN/../lib ${PROJECT_BINARY_DIR}/lib)
+add_link_options(LINKER:--disable-new-dtags)
 option(ONCELOG_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/Dependencies.cmake)

@@ -35,7 +35,7 @@ absl::Status Loop::Start() {
   if (committed_.life() == 0) {
     committed_.set_life(RandomId());
   } else {
-    reached_ = FromMicros(committed_.committed_at());
+    left_at_ = FromMicros(committed_.committed_at());
   }
   if (committed_.has_gap() && !skipping_gap()) return absl::DataLossError(committed_.gap().reason());
 

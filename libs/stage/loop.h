@@ -22,7 +22,7 @@ struct LoopOptions {
   Duration linger{};         // How long work waits for more before it is committed.
   std::size_t transaction_bytes = 16 * kMiB;
   stream::SharedTail* tail = nullptr;
-  CommitBudget* budget = nullptr;  // Spaces the commits that carry events, unless their size forces them.
+  CommitBudget* budget = nullptr;  // Spaces the commits after reading events, unless their size forces them.
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
 
@@ -44,10 +44,10 @@ class Loop final : private Task {
   // Records the gap behind `failure`, if there is one. Returns whether the task now waits for `admin skip`.
   bool Fail(const absl::Status& failure);
 
-  // When the input that the task has committed was written, if it has ever committed.
+  // When the input that this life has committed was written. Its first commit, before any reading, says nothing.
   std::optional<WallTime> reached() const { return reached_; }
-  // Until then, a commit says nothing of how far behind the task is.
-  bool has_read() const { return has_read_; }
+  // When an earlier life last committed, if one has.
+  std::optional<WallTime> left_at() const { return left_at_; }
 
  private:
   stream::Log& log() override { return log_; }
@@ -95,6 +95,7 @@ class Loop final : private Task {
   std::optional<SteadyTime> pending_since_;
   WallTime oldest_pending_ = WallTime::max();
   std::optional<WallTime> reached_;
+  std::optional<WallTime> left_at_;
   SteadyTime committed_at_;
   SteadyTime turn_at_;
   SteadyTime marked_at_;

@@ -37,8 +37,7 @@ class TaskRunner {
     absl::Status status = Run(loop, worker);
     if (status.ok() || absl::IsCancelled(status)) return status;
 
-    if (const std::optional<WallTime> reached = loop.reached())
-      reached_ = loop.has_read() ? *reached : std::min(*reached, reached_);
+    reached_ = loop.reached().value_or(std::min(reached_, loop.left_at().value_or(reached_)));
     meters_.lag_seconds.Set(ToSeconds(context_.clock.Now() - reached_));
     if (!loop.Fail(status)) {
       meters_.restarts.Increment();

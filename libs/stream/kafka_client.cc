@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -83,6 +85,11 @@ class ConnectionFailure {
   SteadyTime noted_at_;
 };
 
+void ExitAtOnce(int code, void* /*unused*/) {
+  std::ignore = std::fflush(nullptr);
+  std::_Exit(code);
+}
+
 void LogLine(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
   if (std::string_view(facility) == "FAIL") ConnectionFailure::Last().Note(text);
   // One set of settings serves producers and consumers, and each would list those meant for the other.
@@ -139,7 +146,11 @@ void DestroyOrAbandon(Client client) {
   std::packaged_task<void()> destroy([doomed = std::move(client)] mutable { doomed.reset(); });
   const std::future<void> destroyed = destroy.get_future();
   std::thread(std::move(destroy)).detach();
-  if (destroyed.wait_for(2s) == std::future_status::timeout) logging::Warn("left a Kafka client that does not end");
+  if (destroyed.wait_for(2s) == std::future_status::ready) return;
+  logging::Warn("left a Kafka client that does not end");
+  // One that is only slow would still be using OpenSSL while that cleans up at the exit.
+  static std::once_flag registered;
+  std::call_once(registered, ::on_exit, ExitAtOnce, nullptr);
 }
 
 absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic) {

@@ -50,8 +50,8 @@ std::string FilterTask(std::string_view flow, int partition);
 std::string JoinTask(std::string_view flow, int partition);
 std::string WebhookTask(std::string_view flow, int partition);
 std::string ArchiveTask(std::string_view flow, int partition);
-// Only a writer id: the monitor keeps no checkpoint.
 std::string ArchiveReplayTask(std::string_view flow);
+// Only a writer id: the monitor keeps no checkpoint.
 std::string MonitorTask(int partition);
 // The flow that a task belongs to; empty for relay, fanout and aggregate tasks.
 std::string_view FlowOfTask(std::string_view task);

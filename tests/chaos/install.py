@@ -18,7 +18,9 @@ class NamedInstall(Install):
 
     def __init__(self, folder: Path, kafka: Cluster, settings: Settings) -> None:
         # Processes start all through a run, and a build in the meantime must not change what is tested.
-        self._binary = shutil.copy(ONCELOG, folder / "oncelog")
+        shutil.copytree(ONCELOG.parent / "../lib", folder / "lib")
+        (folder / "bin").mkdir()
+        self._binary = shutil.copy(ONCELOG, folder / "bin/oncelog")
         super().__init__(folder, kafka, settings)
 
     def add(self, *arguments: str, **overrides: Any) -> Node:

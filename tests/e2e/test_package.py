@@ -44,6 +44,8 @@ def assert_runs_on_its_own(prefix, tmp_path):
         mapped = Path(f"/proc/{oncelog.child.pid}/maps").read_text()
     assert f"{prefix}/lib/oncelog/librdkafka" in mapped
     assert ENVIRONMENT not in mapped
+    modules = {file.name.split("-")[0] for file in prefix.glob("lib/oncelog/oncelog_*.so")}
+    assert modules == {f"oncelog_{folder.parent.name}" for folder in ROOT.glob("libs/*/module")}
 
 
 def assert_has_every_licence(prefix):

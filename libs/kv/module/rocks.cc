@@ -120,7 +120,8 @@ class Rocks final : public Database {
     absl::Status Write() override {
       rocksdb::WriteOptions writing;
       writing.sync = rocks_.options_.durable;
-      writing.memtable_insert_hint_per_batch = true;  // Keys mostly come sorted.
+      // Keys mostly come sorted. The hint does not go with DeleteRange.
+      writing.memtable_insert_hint_per_batch = !batch_.HasDeleteRange();
       return rocks_.Checked(rocks_.db_->Write(writing, &batch_));
     }
 
