@@ -1,0 +1,1 @@
+oncelog_test(oncelog_csv)
