@@ -27,9 +27,9 @@ class RecentCache {
   }
 
   // A key that is there keeps its value.
-  void Put(const Key& key, std::shared_ptr<const Value> value, std::size_t bytes) {
+  void Put(const Key& key, const std::shared_ptr<const Value>& value, std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    if (values_.try_emplace(key, std::move(value)).second) {
+    if (values_.try_emplace(key, value).second) {
       oldest_first_.push_back({.key = key, .bytes = bytes});
       bytes_ += bytes;
     }

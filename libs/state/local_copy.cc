@@ -37,8 +37,9 @@ absl::Status LocalCopy::OpenFiles(std::size_t memory_bytes) {
       kv::Open(folder_, {.label = absl::StrCat("the local state in ", folder_.string()),
                          .tables = {{.use = kv::TableOptions::Use::kLookups, .write_buffer_bytes = memory_bytes / 4}},
                          .cache_bytes = memory_bytes / 2});
-  if (db.ok()) db_ = *std::move(db);
-  return Checked(db.status());
+  RETURN_IF_ERROR(Checked(db.status()));
+  db_ = *std::move(db);
+  return absl::OkStatus();
 }
 
 absl::Status LocalCopy::Open(std::size_t memory_bytes, std::uint64_t records_min, std::uint64_t records_max) {

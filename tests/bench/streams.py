@@ -40,6 +40,8 @@ def table(results: dict[str, Result]) -> str:
     for name in sorted(processes, key=lambda name: name == "broker"):
         add(f"  {name}", 2, lambda result, name: result.us_per_event.get(name), name)
     add("Peak memory without the broker, MiB", 0, own_mib)
+    for name in (name for name in processes if name != "broker"):
+        add(f"  {name}", 0, lambda result, name: result.peak_mib.get(name), name)
     add("  times the baseline", 2, lambda result: own_mib(result) / own_mib(baseline))
     add("  with shared code counted once, MiB", 0, mib_with_code_once)
     add("Peak memory of the broker, MiB", 0, lambda result: result.peak_mib.get("broker"))

@@ -63,7 +63,7 @@ TEST_CASE("Send's errors tell whether to try again") {
 
 TEST_CASE("a request is read as protobuf reads it, however it is cut") {
   v1::SendRequest sent = RequestOf({kEvent, "", std::string(300, 'x')});
-  sent.GetReflection()->MutableUnknownFields(&sent)->AddVarint(9, 1U << 20U);
+  sent.mutable_unknown_fields()->AddVarint(9, 1U << 20U);
   const std::string bytes = sent.SerializeAsString() + RequestOf({"more"}, "later").SerializeAsString();
   for (std::size_t size = 0; size <= bytes.size(); ++size) {
     const std::array halves = {grpc::Slice(bytes.data(), size / 2),
