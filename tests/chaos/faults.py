@@ -15,6 +15,7 @@ from chaos.rig import SERVICES, TASKS, Rig
 from chaos.wire import Api, Request, end_txn_error
 from harness.node import Node
 from harness.process import Process
+from harness.waiting import wait_until
 
 _DISK_FULL_REFUSALS = 50
 
@@ -112,6 +113,10 @@ def zombie(services: list[str], blow: Blow) -> str:
 
 def wipe_filter(blow: Blow) -> str:
     rig = blow.rig
+    # A store writes its first file only after some 200,000 events.
+    wait_until(
+        lambda: all(any(map(Path.is_file, one.data_dir.rglob("*"))) for one in rig.copies("filter")), "files", 300
+    )
     node, request = blow.signal_in_transaction("filter", signal.SIGKILL)
     _confirm_killed(node)
     files = [path.stat().st_size for path in node.data_dir.rglob("*") if path.is_file()]
