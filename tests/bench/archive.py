@@ -4,7 +4,6 @@ import argparse
 import itertools
 import os
 import random
-import resource
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -18,6 +17,7 @@ from harness.client import send_lines
 from harness.events import Event
 from harness.install import ALL, Install
 from harness.kafka import ADDRESS_VARIABLE, Broker, Cluster
+from harness.process import children_cpu_seconds
 from harness.traffic import shop_events
 
 
@@ -45,14 +45,9 @@ def measure_archiver(install: Install, archive: Archive, events: int) -> None:
     print(f"         {size / events:.0f} bytes an event in {len(archive.files())} files")
 
 
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure_replay(install: Install, events: int) -> None:
     def cpu() -> float:
-        return children_cpu() + sum(node.cpu_seconds() for node in install.nodes)
+        return children_cpu_seconds() + sum(node.cpu_seconds() for node in install.nodes)
 
     install.configure(flows=[ALL, {"name": "again", "start": "latest"}])
     install.settle()
@@ -64,9 +59,9 @@ def measure_replay(install: Install, events: int) -> None:
 
 
 def measure_merge(install: Install, merged: Archive, events: int) -> None:
-    before = children_cpu()
+    before = children_cpu_seconds()
     install.run("archive", "merge", "--into", str(merged.folder))
-    print(f"merge:   {events / (children_cpu() - before):,.0f} events per CPU-second")
+    print(f"merge:   {events / (children_cpu_seconds() - before):,.0f} events per CPU-second")
     check_rows(merged, events)
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import resource
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from bench.measure import measure
 from bench.pipelines import Pipeline
 from harness.install import Install
+from harness.process import children_cpu_seconds
 from harness.traffic import FLOWS, make_traffic
 
 NAMES = 10_000
@@ -27,10 +27,9 @@ SCHEMA = {
 
 
 def cpu_seconds_of(install: Install, *arguments: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_cpu_seconds()
     install.run("catalog", *arguments)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_cpu_seconds() - before
 
 
 def register(install: Install) -> None:

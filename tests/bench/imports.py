@@ -3,7 +3,6 @@
 import argparse
 import gzip
 import random
-import resource
 import tempfile
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -12,6 +11,7 @@ from pathlib import Path
 import orjson
 
 from harness.install import Install
+from harness.process import children_cpu_seconds
 
 AGENT = (
     "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0 Safari/537.36"
@@ -47,11 +47,6 @@ def json_line(hit: Hit) -> str:
 def csv_row(hit: Hit) -> str:
     user, time, path, size, agent = hit
     return f'{user},Viewed,{time.isoformat()},{path},{size},"{agent}"\n'
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(install: Install, file: Path, count: int) -> None:

@@ -1,4 +1,5 @@
 import os
+import resource
 import signal
 import subprocess
 from abc import ABC, abstractmethod
@@ -9,6 +10,12 @@ from typing import Self
 from harness.waiting import wait_until
 
 type Command = Sequence[str | Path]
+
+
+def children_cpu_seconds() -> float:
+    """Of the commands that have ended and been waited for."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Process:
