@@ -2,8 +2,12 @@
 import { shared } from "./storage.js";
 import { randomId } from "./util.js";
 
+export function storedDeviceId(): string | undefined {
+  return shared.get("device");
+}
+
 export function deviceId(): string {
-  return shared.get<string>("device") ?? shared.set("device", randomId());
+  return storedDeviceId() ?? shared.set("device", randomId());
 }
 
 export function userId(): string | undefined {

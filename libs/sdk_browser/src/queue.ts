@@ -1,11 +1,19 @@
 import { Database } from "./database.js";
 import { countDrops } from "./drops.js";
+import { storedDeviceId } from "./identity.js";
 import { excess, type Row } from "./row.js";
 import { isOptedOut, shared } from "./storage.js";
 
 /** How much of localStorage, in characters, one tab borrows at most. */
 const STASH_SIZE = 500_000;
 const RECENT_ROWS = 200;
+
+function walk(store: IDBObjectStore, visit: (row: Row) => boolean): void {
+  const request = store.openCursor();
+  request.onsuccess = () => {
+    if (request.result && visit(request.result.value)) request.result.continue();
+  };
+}
 
 /**
  * The events that the server has not acknowledged, shared by all tabs.
@@ -53,13 +61,7 @@ export class Queue {
     await this.save();
     const inMemory = new Map(this.unsaved);
     if (![...inMemory.values()].every(visit)) return;
-    await this.database.transact("readonly", (store) => {
-      const request = store.openCursor();
-      request.onsuccess = () => {
-        const cursor = request.result;
-        if (cursor && (inMemory.has(cursor.value.id) || visit(cursor.value))) cursor.continue();
-      };
-    });
+    await this.database.transact("readonly", (store) => walk(store, (row) => inMemory.has(row.id) || visit(row)));
   }
 
   /** Resolves to false if a scan would find the rows again. */
@@ -70,10 +72,18 @@ export class Queue {
     return deleted || onlyInMemory;
   }
 
+  /** The deletion may run much later, as in a frozen page. So it spares the rows of a device id made since. */
   clear(): void {
     for (const id of this.unsaved.keys()) this.release(id);
     this.recent.clear();
-    this.database.transact("readwrite", (store) => store.clear());
+    this.database.transact("readwrite", (store) => {
+      const device = storedDeviceId();
+      if (!device) return store.clear();
+      walk(store, (row) => {
+        if (!row.json.includes(device)) store.delete(row.id);
+        return true;
+      });
+    });
   }
 
   private hold(row: Row): void {

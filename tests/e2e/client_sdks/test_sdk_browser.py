@@ -329,6 +329,25 @@ def test_opting_out_clears_every_tab(gate, site, browser):
     assert view["anonymousId"] != device
 
 
+HOLD_THE_OPENING = """Object.defineProperty(IDBOpenDBRequest.prototype, "onsuccess", {configurable: true, set(opened) {
+  delete IDBOpenDBRequest.prototype.onsuccess;
+  this.addEventListener("success", () => window.release = opened);
+}})"""
+
+
+def test_an_erasure_that_runs_late_spares_what_came_after_the_next_consent(gate, site, browser):
+    gate.on_upload = lambda _: None
+    browser(f"await page.addInitScript({json.dumps(HOLD_THE_OPENING)})")
+    site.open()
+    browser.js("oncelog.track('Private'); oncelog.optOut(); oncelog.optIn(); oncelog.track('Allowed')")
+    browser(f"other = await context.newPage(); await other.goto('{site.url}/cart')")
+    wait_until(lambda: browser.js(COUNT_ROWS, "other") >= 2, "the other tab's events")
+    wait_until(lambda: browser.js("'release' in window"), "the database to open")
+    browser.js("release()")
+    gate.on_upload = forward
+    assert sorted(map(name_of, site.delivered())) == ["$page", "$page", "Allowed", "Application Started"]
+
+
 @pytest.mark.parametrize("port", ["oncelogBridge = port", "webkit = {messageHandlers: {oncelog: port}}"])
 def test_web_and_native_pages_form_one_path(install, gate, site, browser, tmp_path, port):
     script = json.dumps(f"const port = {{postMessage: (message) => toApp(message)}}; window.{port}")
