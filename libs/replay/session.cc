@@ -53,7 +53,7 @@ absl::Status Session::Start(std::optional<Hold> hold) {
   hold_ = hold;
   if (!options_.dry_run) {
     RETURN_IF_ERROR(log_.Ensure(topology::SharedStreams(config_.fanout)));
-    loop_.emplace(log_, Clock::System(), meters_, stage::PaceFor(config_, name_, true),
+    loop_.emplace(log_, Clock::System(), meters_, stage::PaceFor(config_, name_, stage::Place::kFirst),
                   std::make_unique<Sender>(*this));
     RETURN_IF_ERROR(loop_->Start());
   }

@@ -15,14 +15,21 @@ constexpr int kOpenLinesMax = 128;
 constexpr int kSettleDivisor = 8;
 constexpr Duration kCatchUpMax = 4s;
 
+std::size_t TransactionBytes(const config::Config& config, Place place) {
+  if (!config.kafka) return 4 * kMiB;
+  // Records take six times the room of frames, and each further transaction costs the broker dearly.
+  return (place == Place::kBeforeQueue ? 16 : 6) * kMiB;
+}
+
 }  // namespace
 
-LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pace) {
+LoopOptions PaceFor(const config::Config& config, std::string task, Place place) {
+  const bool sets_pace = place == Place::kFirst;
   return {.task = std::move(task),
           .commit_interval = config.commit_interval / (sets_pace ? 1 : 2),
           .mark_spacing = config.watermark_interval / (sets_pace ? 1 : 4),
           .heartbeat = config.watermark_interval * (sets_pace ? 1 : 2),
-          .transaction_bytes = (config.kafka ? 6 : 4) * kMiB};
+          .transaction_bytes = TransactionBytes(config, place)};
 }
 
 Loop::Loop(stream::Log& log, const Clock& clock, const Meters& meters, LoopOptions options,

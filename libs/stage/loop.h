@@ -26,8 +26,10 @@ struct LoopOptions {
   std::function<absl::Status()> keep_alive = [] { return absl::OkStatus(); };
 };
 
-// The relay sets the pace of commits and watermarks; later stages only follow, and so add little delay.
-LoopOptions PaceFor(const config::Config& config, std::string task, bool sets_pace);
+// The first task sets the pace of commits and watermarks; later ones only follow, and so add little delay.
+enum class Place : std::uint8_t { kFirst, kBetween, kBeforeQueue };
+
+LoopOptions PaceFor(const config::Config& config, std::string task, Place place);
 
 // One life of a task. After any error, call Fail and destroy it: the next life trusts only what is committed.
 // For one thread.

@@ -12,6 +12,14 @@ namespace {
 
 bool IsHalted(const v1::Checkpoint& checkpoint) { return checkpoint.has_gap() && !checkpoint.gap().skip(); }
 
+std::optional<WallTime> WatermarkOf(const std::string& task, const v1::Checkpoint& checkpoint) {
+  // A replay lets go of its flow by naming a time in the future.
+  const bool has_let_go = task == topology::ArchiveReplayTask(topology::FlowOfTask(task)) &&
+                          checkpoint.watermark() > checkpoint.committed_at();
+  if (!checkpoint.has_watermark() || has_let_go) return std::nullopt;
+  return FromMicros(checkpoint.watermark());
+}
+
 bool RetiredByOperator(const Checkpoints& checkpoints, const std::string& relay) {
   for (const auto& [task, checkpoint] : checkpoints) {
     if (!checkpoint.has_fanout()) continue;
@@ -46,10 +54,9 @@ absl::StatusOr<PipelineStatus> ReadStatus(stream::Log& log) {
   ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
   PipelineStatus status{.nodes = NodesOf(checkpoints)};
   for (const auto& [task, checkpoint] : checkpoints) {
-    const WallTime watermark = FromMicros(checkpoint.watermark());
     status.tasks.push_back({.task = task,
                             .committed_at = FromMicros(checkpoint.committed_at()),
-                            .watermark = checkpoint.has_watermark() ? std::optional(watermark) : std::nullopt,
+                            .watermark = WatermarkOf(task, checkpoint),
                             .halted = IsHalted(checkpoint) ? checkpoint.gap().reason() : "",
                             .skipped_events = checkpoint.skipped_events()});
   }
@@ -103,7 +110,7 @@ absl::Status RemoveFlow(stream::Log& log, const config::Config& config, const st
   }
   ASSIGN_OR_RETURN(const Checkpoints checkpoints, CheckpointReader(log).Read());
   for (const auto& [task, checkpoint] : checkpoints) {
-    if (flow.empty() || (topology::FlowOfTask(task) != flow && task != topology::ArchiveReplayTask(flow))) continue;
+    if (flow.empty() || topology::FlowOfTask(task) != flow) continue;
     RETURN_IF_ERROR(ForgetTask(log, task));
     existed = true;
   }

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "stage/loop.h"
 
 namespace oncelog::stage {
 namespace {
@@ -15,8 +14,6 @@ constexpr Duration kTurn = 250ms;  // How soon an idle task notices a stop.
 constexpr Duration kPatience = 60s;
 constexpr int kNiceness = 10;
 constexpr int kCommitsPerCoreSecond = 30;
-// Records take six times the room of frames, and each further transaction costs the broker dearly.
-constexpr std::size_t kQueueTransactionBytes = 16 * kMiB;
 
 CommitBudget& BudgetOfProcess() {
   static CommitBudget budget(kCommitsPerCoreSecond *
@@ -51,11 +48,10 @@ class TaskRunner {
 
  private:
   LoopOptions OptionsFor(Worker& worker) const {
-    LoopOptions options = PaceFor(context_.config, spec_.name, spec_.sets_pace);
+    LoopOptions options = PaceFor(context_.config, spec_.name, spec_.place);
     options.linger = spec_.linger;
     options.tail = spec_.tail;
     if (context_.config.kafka) options.budget = &BudgetOfProcess();
-    if (spec_.writes_queue && context_.config.kafka) options.transaction_bytes = kQueueTransactionBytes;
     options.keep_alive = [&worker] {
       worker.Working();
       return worker.stop_token().stop_requested() ? absl::CancelledError("stopping") : absl::OkStatus();
@@ -91,7 +87,7 @@ class TaskRunner {
 std::unique_ptr<Worker> RunTask(const runtime::Context& context, TaskSpec spec) {
   const std::string name = spec.name;
   // Access takes events while its relay cannot reach Kafka.
-  const metrics::Health::Probe::Options options{.patience = kPatience, .needed_for_ready = !spec.sets_pace};
+  const metrics::Health::Probe::Options options{.patience = kPatience, .needed_for_ready = spec.place != Place::kFirst};
   auto runner = std::make_shared<TaskRunner>(context, std::move(spec));
   return std::make_unique<Worker>(context.health, name, options,
                                   [runner](Worker& worker) { return runner->LiveOnce(worker); });

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "stage/loop.h"
 #include "stage/stage.h"
 #include "stage/worker.h"
 #include "stream/shared_tail.h"
@@ -12,10 +13,9 @@ namespace oncelog::stage {
 struct TaskSpec {
   std::string name;
   MakeStage make_stage;
-  bool sets_pace = false;              // See PaceFor.
+  Place place = Place::kBetween;
   Duration linger{};                   // See LoopOptions.
   stream::SharedTail* tail = nullptr;  // Through which it reads, if others here read the same.
-  bool writes_queue = false;           // It then has larger transactions.
   // Streams to create and check before the first start.
   std::vector<stream::Spec> streams;
 };

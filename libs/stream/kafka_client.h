@@ -1,4 +1,4 @@
-// Ownership of librdkafka's objects, and its errors as statuses. Private to this library.
+// Making, owning and ending librdkafka's clients. Private to this library.
 #pragma once
 
 #include <librdkafka/rdkafka.h>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "stream/kafka.h"
+#include "stream/kafka_errors.h"
 
 namespace oncelog::stream::kafka {
 
@@ -42,7 +43,7 @@ struct ClientRole {
 absl::StatusOr<Client> MakeClient(const KafkaOptions& options, const ClientRole& role);
 
 // Destroying a client that was fetching can deadlock within librdkafka, so this waits only a moment for it.
-// Only for a client whose callbacks point to nothing that may go.
+// Only for a client that will call nothing back that may go.
 void DestroyOrAbandon(Client client);
 
 // Asks the cluster now who leads the topic's partitions, and returns their number. NotFound if there is no such topic.
@@ -50,10 +51,6 @@ absl::StatusOr<int> RefreshLeaders(rd_kafka_t* client, rd_kafka_topic_t* topic);
 
 // Topics, writer ids and groups all live under the prefix.
 std::string Prefixed(const KafkaOptions& options, std::string_view name);
-
-absl::Status ToStatus(rd_kafka_resp_err_t code, std::string_view detail = {});
-// Takes ownership of `error`, which is null on success.
-absl::Status ToStatus(rd_kafka_error_t* error);
 
 // `fetch_wait` is how long the broker holds a fetch that finds nothing.
 std::unique_ptr<Reader> OpenReader(const KafkaOptions& options, Duration fetch_wait);

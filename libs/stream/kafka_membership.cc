@@ -19,6 +19,7 @@ class KafkaMembership final : public Membership {
     poller_.join();
     on_assignment_ = [](const std::set<int>&) {};
     rd_kafka_consumer_close(client_.get());
+    DestroyOrAbandon(std::move(client_));
   }
 
   absl::Status Open(const KafkaOptions& options, const std::string& group, const std::string& stream) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "config/archive.h"
 #include "event/entry.h"
 
@@ -11,6 +12,8 @@ namespace oncelog::topology {
 
 using stream::Keep;
 using stream::Spec;
+
+constexpr std::string_view kArchiveReplay = "replay.archive.";
 
 config::Flow SystemFlow() {
   return {.name = kSystemFlow,
@@ -39,11 +42,12 @@ std::string FilterTask(std::string_view flow, int partition) { return absl::StrC
 std::string JoinTask(std::string_view flow, int partition) { return absl::StrCat("join.", flow, ".", partition); }
 std::string WebhookTask(std::string_view flow, int partition) { return absl::StrCat("webhook.", flow, ".", partition); }
 std::string ArchiveTask(std::string_view flow, int partition) { return absl::StrCat("archive.", flow, ".", partition); }
-std::string ArchiveReplayTask(std::string_view flow) { return absl::StrCat("replay.archive.", flow); }
+std::string ArchiveReplayTask(std::string_view flow) { return absl::StrCat(kArchiveReplay, flow); }
 std::string MonitorTask(int partition) { return absl::StrCat("monitor.", partition); }
 
 std::string_view FlowOfTask(std::string_view task) {
   static constexpr std::array<std::string_view, 5> kStages = {"flow", "join", "filter", "webhook", "archive"};
+  if (absl::ConsumePrefix(&task, kArchiveReplay)) return task;
   if (!task.contains('.') || !std::ranges::contains(kStages, task.substr(0, task.find('.')))) return {};
   task.remove_prefix(task.find('.') + 1);
   return task.substr(0, task.find('.'));

@@ -69,7 +69,7 @@ class AccessService final : public runtime::Service {
     const auto make_relay = [this] { return MakeRelay(context_.config, intake_); };
     relay_ = stage::RunTask(context_, {.name = topology::RelayTask(log_->node()),
                                        .make_stage = make_relay,
-                                       .sets_pace = true,
+                                       .place = stage::Place::kFirst,
                                        .streams = topology::SharedStreams(context_.config.fanout)});
   }
 

@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<stage::GroupSpec>> GroupFor(const runtime::Context& c
     const dedup::StoreOptions store{.folder = folder / absl::StrCat(partition), .memory_budget_bytes = budget};
     return {.name = topology::FilterTask(flow.name, partition),
             .make_stage = [&files, flow, partition, store] { return MakeFilter(files, flow, partition, store); },
-            .writes_queue = true};
+            .place = stage::Place::kBeforeQueue};
   };
   return std::vector<stage::GroupSpec>{
       {.name = "filter." + flow.name, .stream = topology::Staged(flow.name), .make_task = make_task}};

@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import re
 import statistics
 import tempfile
 import threading
@@ -19,13 +18,6 @@ from harness.waiting import wait_until
 NAMES = 10_000
 # Four pages at once, each asking as often as the console's own does: the path, and the seconds between requests.
 VIEWS = {"pipeline": 1, "audit": 3, "events?": 1, "events?user=nobody": 1, "names": 3}
-
-
-class ManyNames(Paced):
-    def __init__(self, address: str, events_per_second: int) -> None:
-        super().__init__(address, events_per_second)
-        numbers = itertools.cycle(range(NAMES))
-        self._bodies = [re.sub(rb"event_\d+", lambda _: b"event_%d" % next(numbers), body) for body in self._bodies]
 
 
 def thread_seconds(node: Node) -> dict[str, float]:
@@ -45,7 +37,8 @@ def watch(node: Node, view: str, stop: threading.Event) -> list[float]:
 
 
 def run(node: Node, rate: int, seconds: float) -> None:
-    sender = ManyNames(node.http, rate)
+    numbers = itertools.cycle(range(NAMES))
+    sender = Paced(node.http, rate, lambda _: f"event_{next(numbers)}")
     before, began = node.cpu_seconds(), time.monotonic()
     sender.run(seconds)
     print(f"closed: {1e6 * (node.cpu_seconds() - before) / (rate * seconds):.1f} us of CPU an event in all, ", end="")
@@ -74,7 +67,7 @@ def run(node: Node, rate: int, seconds: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rate", type=int, default=100_000)
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Install(Path(folder), None, {}) as install:
         run(install.start().access, options.rate, options.seconds)

@@ -15,10 +15,10 @@ from harness.waiting import wait_until
 TARGETS_MS = {"kafka": 1000, "embedded": 100}
 
 
-def delays(pipeline: Pipeline, events_per_second: int, seconds: float) -> list[float]:
+def delays(pipeline: Pipeline, sender: Paced, flow: str, seconds: float) -> list[float]:
     """Of each request's first event. The first third of the time only warms up."""
     arrived: dict[int, float] = {}
-    command = list(pipeline.queue_reader("all", to_end=False))
+    command = list(pipeline.queue_reader(flow, to_end=False))
     # Python would take longer over the whole queue than the pipeline does.
     pick = ["grep", "--line-buffered", "--only-matching", '"first-[0-9]*"']
     with (
@@ -34,7 +34,7 @@ def delays(pipeline: Pipeline, events_per_second: int, seconds: float) -> list[f
         noting = threading.Thread(target=note_arrivals)
         noting.start()
         try:
-            sent = Paced(pipeline.address, events_per_second).run(seconds)
+            sent = sender.run(seconds)
             wait_until(lambda: len(arrived) == len(sent), "every request's event")
         finally:
             reader.kill()
@@ -42,11 +42,15 @@ def delays(pipeline: Pipeline, events_per_second: int, seconds: float) -> list[f
     return [arrived[number] - sent[number].due for number in range(len(sent) // 3, len(sent))]
 
 
+def row_of(what: str, found: list[float], target_ms: int) -> Row:
+    median, p99 = (1000 * percentile(found, fraction) for fraction in (0.5, 0.99))
+    figures = (f"{p99:,.0f} ms", f"median {median:,.0f} ms", f"{target_ms:,} ms")
+    return Row(f"Request to queue, p99: {what}", *figures, p99 <= target_ms)
+
+
 def rows(folder: Path, scale: float) -> Iterator[Row]:
     for side, target in TARGETS_MS.items():
         for rate in (100, 50_000):
             with tempfile.TemporaryDirectory(dir=folder) as own, SIDES[side](Path(own)) as pipeline:
-                found = delays(pipeline, rate, max(3, 18 * scale))
-            median, p99 = (1000 * percentile(found, fraction) for fraction in (0.5, 0.99))
-            what = f"Request to queue, p99: {side}, {rate:,} events/s"
-            yield Row(what, f"{p99:,.0f} ms", f"median {median:,.0f} ms", f"{target:,} ms", p99 <= target)
+                found = delays(pipeline, Paced(pipeline.address, rate), "all", max(3, 18 * scale))
+            yield row_of(f"{side}, {rate:,} events/s", found, target)

@@ -4,6 +4,7 @@ import http.client
 import itertools
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -22,21 +23,24 @@ class Sent:
 
 
 class Paced:
-    """Request n has distinct events, the first of which has the `messageId` "first-<n>"."""
+    """Request n has distinct events, the first of which has the `messageId` "first-<n>".
 
-    def __init__(self, address: str, events_per_second: int) -> None:
+    `names` is asked for the name of each event, by its place in its request.
+    """
+
+    def __init__(self, address: str, events_per_second: int, names: Callable[[int], str] | None = None) -> None:
         self._address = address
         self._batch = min(100, max(1, events_per_second // 100))
         self._interval = self._batch / events_per_second
         self._local = threading.local()
         events = shop_events()
-        self._bodies = [
-            batch_body(
-                orjson.dumps(event | {"messageId": f"{event['messageId'] if place else 'first'}-{_NUMBER}"})
-                for place, event in enumerate(itertools.islice(events, self._batch))
-            )
-            for _ in range(500)
-        ]
+
+        def line_at(place: int) -> bytes:
+            event = next(events)
+            event["messageId"] = f"{event['messageId'] if place else 'first'}-{_NUMBER}"
+            return orjson.dumps(event | {"event": names(place)} if names else event)
+
+        self._bodies = [batch_body(map(line_at, range(self._batch))) for _ in range(500)]
 
     def run(self, seconds: float, stop: threading.Event | None = None) -> list[Sent]:
         began = time.monotonic()

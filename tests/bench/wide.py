@@ -1,16 +1,14 @@
-"""The pipeline on inputs and through commands that nothing was tuned to. Each row stands beside the usual traffic."""
+"""The pipeline on inputs that nothing was tuned to. Each row stands beside the usual traffic."""
 
 import argparse
 import gzip
 import http.client
 import itertools
-import os
 import resource
 import socket
 import ssl
-import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +16,7 @@ from pathlib import Path
 
 import orjson
 
+from bench.inputs import INPUTS, Input
 from bench.report import markdown
 from harness.certificate import self_signed
 from harness.client import basic_auth, batch_body, exchange
@@ -28,7 +27,6 @@ from harness.node import Settings
 from harness.ports import free_address
 from harness.traffic import shop_events
 
-CHINESE = "这件商品的质量很好发货速度也快客服态度热情包装完整下次还会再来购买推荐给大家"
 JOINED = {
     "name": "all",
     "steps": [{"join": {"events": ["event_0"], "value": "properties", "into": "last", "wait": "1s"}}],
@@ -36,52 +34,21 @@ JOINED = {
 
 
 @dataclass
-class Case:
-    name: str
-    change: Callable[[int, Event], Event] = lambda _, event: event
-    volume: float = 1
-    copies: int = 1
+class Case(Input):
     gzip: bool = False
     tls: bool = False
     connections: int = 32
     settings: Settings = field(default_factory=dict)
 
 
-def large(number: int, event: Event) -> Event:
-    items = [
-        {"sku": f"{number * 7919 + place * 104729:x}", "rank": place, "seen": place % 3 == 0} for place in range(680)
-    ]
-    return event | {"properties": {"items": items}}
-
-
-def chinese(number: int, event: Event) -> Event:
-    review = "".join(CHINESE[hash((number, place)) % len(CHINESE)] for place in range(40))
-    return event | {"event": f"浏览商品{number % 200}", "properties": {"评价": review}}
-
-
 CASES = [
-    Case("usual"),
-    Case("tiny", lambda number, _: {"type": "track", "event": "e", "userId": "u", "messageId": str(number)}),
-    Case("30 KB", large, volume=0.02),
-    Case("Chinese text", chinese),
-    Case("one hot user", lambda _, event: event | {"userId": "hot"}),
-    Case("half are duplicates", volume=0.5, copies=2),
+    *(Case(**vars(one)) for one in INPUTS),
     Case("gzip", gzip=True),
     Case("TLS", tls=True),
     Case("10,000 connections", connections=10_000),
-    Case("ten times the volume", volume=10),
     Case("a second flow, with from", settings={"flows": [ALL, {"name": "layer", "from": "all"}]}),
     Case("a join", settings={"flows": [JOINED]}),
 ]
-
-
-def bodies_of(case: Case, events: list[Event]) -> Iterator[bytes]:
-    """Past the end of `events`, they come round again under new ids."""
-    count = int(len(events) * case.volume)
-    lines = [orjson.dumps(case.change(number, event)) for number, event in enumerate(events[:count])]
-    batches = [batch_body(batch) for batch in itertools.batched(lines, 100, strict=False)]
-    for turn, _ in itertools.product(range(max(1, count // len(lines))), range(case.copies)):
-        yield from (batch.replace(b'"messageId":"', b'"messageId":"%d' % turn) for batch in batches)
 
 
 @contextmanager
@@ -128,41 +95,22 @@ def cpu_seconds(install: Install, broker: Broker | None) -> float:
     return sum(node.cpu_seconds() for node in install.nodes) + (broker.cpu_seconds() if broker else 0)
 
 
-def command_rows(install: Install, broker: Broker | None, count: int) -> Iterator[list[str]]:
-    """The CPU of the command and of the servers together, for each event in the queue."""
-    for arguments in (
-        ("tail", "all", "--from-start", "--exit-at-end"),
-        ("audit",),
-        ("audit", "--deep"),
-        ("audit", "--trace", "absent"),
-    ):
-        before = cpu_seconds(install, broker)
-        command = subprocess.Popen(install.command(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(command.pid, 0)
-        assert os.waitstatus_to_exitcode(status) == (1 if "--trace" in arguments else 0), arguments
-        seconds = cpu_seconds(install, broker) - before + usage.ru_utime + usage.ru_stime
-        name = " ".join(word for word in arguments[:2] if word != "all")
-        yield [f"`{name}`", f"{count:,}", "", f"{1e6 * seconds / count:.2f}", "", ""]
-
-
 def measure(cases: list[Case], events: list[Event], broker: Broker | None) -> str:
     rows = [["", "Events", "Bytes each", "CPU each, µs", "Times the usual", "Peak MiB"]]
-    commands: list[list[str]] = []
     usual = 0.0
     for case in cases:
         with started(case, broker) as install:
             before = cpu_seconds(install, broker)
-            send(case, install, bodies_of(case, events))
+            send(case, install, map(batch_body, itertools.batched(case.lines(events), 100, strict=False)))
             install.settle(timeout=300)
-            count = int(len(events) * case.volume) * case.copies
+            count = case.distinct(events) * case.copies
             each = 1e6 * (cpu_seconds(install, broker) - before) / count
             assert install.balance("all")["delivered"] == count // case.copies
             usual = usual or each
             size = len(orjson.dumps(case.change(1, events[1])))
             peak = sum(node.peak_mib() for node in install.nodes)
             rows.append([case.name, f"{count:,}", f"{size:,}", f"{each:.1f}", f"{each / usual:.2f}", str(peak)])
-            commands = commands or list(command_rows(install, broker, count))
-    return markdown(rows + commands)
+    return markdown(rows)
 
 
 def main() -> None:

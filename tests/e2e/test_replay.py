@@ -40,7 +40,8 @@ def test_a_letter_goes_back_to_the_flow_that_failed_and_is_resolved(on_each):
     assert (first["stage"], first["flow"]) == ("flow", "strict")
 
     assert replay(install, "--dead", "--dry-run") == "Would replay 2 events.\n"
-    assert replay(install, "--dead", "--reason", "other") == "Replayed 0 events.\n"
+    mistyped = install.run("replay", "--dead", "--reason", "other")
+    assert (mistyped.stdout, 'has the reason "other"' in mistyped.stderr) == ("Replayed 0 events.\n", True)
     assert replay(install, "--dead", "--fingerprint", first["fingerprint"]) == "Replayed 1 events.\n"
     wait_until(lambda: [one.get("attempt") for one in install.dead_letters()] == [None, None, 1], "a new letter")
 
@@ -105,6 +106,21 @@ def test_a_range_of_the_archive_fills_a_new_flow_once(on_each, tmp_path):
     originals = {record["messageId"]: record for record in install.queue("all")}
     replayed = {event["messageId"] for event in days[1][1:]}
     assert all(one == originals[one["messageId"]] for one in install.queue("repair") if one["messageId"] in replayed)
+
+
+def test_a_replay_that_is_over_has_no_watermark_and_goes_with_its_flow(on_embedded, tmp_path):
+    install = archived(on_embedded(), tmp_path, tracks(3))
+    install.configure(flows=[ALL, {"name": "repair", "start": "latest"}])
+    install.settle()
+    replay(install, "repair", "--archive")
+
+    def tasks():
+        return {task["name"]: task for task in install.status()["tasks"] if "repair" in task["name"]}
+
+    assert "watermark" not in tasks()["replay.archive.repair"]
+    install.configure(flows=[ALL])
+    install.run("admin", "remove-flow", "repair")
+    assert tasks() == {}
 
 
 def test_a_paced_replay_holds_expiry_back_and_a_later_one_is_refused(on_embedded, tmp_path):

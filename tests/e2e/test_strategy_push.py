@@ -64,6 +64,13 @@ def test_a_call_past_its_deadline_is_made_again(start, sink):
     assert strategy.node.metric("oncelog_strategy_push_calls_total", code="DEADLINE_EXCEEDED") >= 1
 
 
+def test_a_push_that_is_given_up_is_logged_with_its_cause(start, sink):
+    install, strategy = start(attempts=1)
+    sink.fault = fail
+    install.send(tracks(1))
+    wait_until(lambda: '"a push is given up","push":"ranker","error":"down"' in strategy.node.log(), "the line", 20)
+
+
 def test_retries_are_bounded_and_the_breaker_holds_calls_back(start, sink):
     install, strategy = start(attempts=3, breaker={"failures": 3, "pause": "3s"})
 

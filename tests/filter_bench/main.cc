@@ -72,7 +72,7 @@ class Bench {
   absl::StatusOr<double> StartFilter() {
     loop_.reset();
     const SteadyTime began = Clock::System().Steady();
-    loop_.emplace(*log_, Clock::System(), meters_, stage::PaceFor(config_, task_, false),
+    loop_.emplace(*log_, Clock::System(), meters_, stage::PaceFor(config_, task_, stage::Place::kBeforeQueue),
                   filter::MakeFilter(FileSystem::Real(), flow(), 0,
                                      {.folder = folder_.path() / "store", .memory_budget_bytes = kGiB}));
     RETURN_IF_ERROR(loop_->Start());

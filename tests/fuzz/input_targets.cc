@@ -4,11 +4,13 @@
 #include "condition/condition.h"
 #include "config/load.h"
 #include "event/record.h"
+#include "front/grpc_messages.h"
 #include "front/gzip.h"
 #include "front/proxies.h"
 #include "front/routes.h"
 #include "fuzz/targets.h"
 #include "importer/formats.h"
+#include "oncelog/v1/ingest.pb.h"
 #include "strategy/event_encoder.h"
 #include "strategy/feed_cursor.h"
 #include "tracking/encode.h"
@@ -64,6 +66,19 @@ tracking::Parser& Parser() { return tracking::Parser::OfThisThread(); }
 bool Batch(std::string_view input) { return CheckUpload(Parser().ParseBatch(input, 8)); }
 bool Event(std::string_view input) { return CheckUpload(Parser().ParseEvent(input, 8)); }
 bool List(std::string_view input) { return CheckUpload(Parser().ParseList(std::array{input, kEvent}, 8)); }
+
+// The generated class is the judge of what a request holds.
+bool SendRequest(std::string_view input) {
+  const grpc::Slice bytes(input.data(), input.size());
+  front::SendRequestView view;
+  const absl::Status status = view.Parse(grpc::ByteBuffer(&bytes, 1));
+  v1::SendRequest whole;
+  if (absl::IsOutOfRange(status) || !whole.ParseFromString(input)) return false;
+  if (!status.ok() || view.write_key != whole.write_key() || !std::ranges::equal(view.events, whole.events())) {
+    Die("the view of a request differs from the request");
+  }
+  return true;
+}
 
 bool Url(std::string_view input) {
   const http::Request request{.target = std::string(input)};
@@ -159,6 +174,7 @@ std::vector<Target> InputTargets() {
        {R"({"context":{"a":1},"sentAt":"2027-01-01T00:00:00Z","batch":[)" + event + R"(,{},3],"writeKey":"k"})"}},
       {"event", Event, {event, R"({"type":"identify","anonymousId":"a","context":{"traits":{}},"source":1})"}},
       {"list", List, {event}},
+      {"send_request", SendRequest, {"\x0a\x02wk\x12\x02{}\x18\x01\x12\x00"s}},
       {"url",
        Url,
        {"//v1/pixel/track/?userId=u%20&event=E&properties.a.b=c", "/v1/pixel/page?data=eyJ1c2VySWQiOiJ1In0"}},

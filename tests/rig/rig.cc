@@ -163,7 +163,8 @@ bool Rig::Step(const std::string& name, int machine_index) {
   if (machine.loop) {
     more = machine.loop->Turn(0us);
   } else {
-    const stage::LoopOptions options = stage::PaceFor(config_, name, name.starts_with("relay."));
+    const stage::Place place = name.starts_with("relay.") ? stage::Place::kFirst : stage::Place::kBetween;
+    const stage::LoopOptions options = stage::PaceFor(config_, name, place);
     machine.loop = std::make_unique<stage::Loop>(log_, clock_, *task.meters, options, task.make_stage(*machine.disk));
     if (const absl::Status started = machine.loop->Start(); !started.ok()) more = started;
   }

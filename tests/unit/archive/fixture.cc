@@ -61,7 +61,7 @@ void Bench::Mark(WallTime watermark) {
 }
 
 std::unique_ptr<stage::Loop> Bench::NewLife(FileSystem& disk, int index, int tasks) {
-  stage::LoopOptions options = stage::PaceFor({}, topology::ArchiveTask("all", index), false);
+  stage::LoopOptions options = stage::PaceFor({}, topology::ArchiveTask("all", index), stage::Place::kBetween);
   options.linger = settings.flush;
   return std::make_unique<stage::Loop>(log, clock, meters_, options, MakeArchiver(disk, settings, index, tasks));
 }
