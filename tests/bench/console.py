@@ -57,7 +57,10 @@ def run(node: Node, rate: int, seconds: float) -> None:
         waits = watcher.result()
         print(f"  {view:20} median {1e3 * statistics.median(waits):4.0f} ms, longest {1e3 * max(waits):4.0f} ms")
 
+    wait_until(lambda: not request(node.admin, "/v1/console/names").json()["lookingBack"], "the look back")
+    began = time.monotonic()
     assert request(node.admin, "/v1/console/names").json()["counts"]["all"] == NAMES
+    print(f"  names, once they have looked back and no events come: {1e3 * (time.monotonic() - began):.0f} ms")
 
     left = time.monotonic()
     wait_until(lambda: not own.keys() & thread_seconds(node).keys(), "the console's threads to end", 90)
