@@ -2,12 +2,8 @@
 import { shared } from "./storage.js";
 import { randomId } from "./util.js";
 
-export function storedDeviceId(): string | undefined {
-  return shared.get("device");
-}
-
 export function deviceId(): string {
-  return storedDeviceId() ?? shared.set("device", randomId());
+  return shared.get<string>("device") ?? shared.set("device", randomId());
 }
 
 export function userId(): string | undefined {

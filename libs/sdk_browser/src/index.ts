@@ -1,10 +1,11 @@
 import { findBridge } from "./bridge.js";
+import { CHOICE, currentEra, isOptedOut } from "./consent.js";
 import { watchClicks, watchExposures } from "./elements.js";
 import { watchErrors } from "./errors.js";
 import { Pages } from "./pages.js";
 import { Recorder } from "./recorder.js";
 import type { Settings } from "./sink.js";
-import { OPTED_OUT, PREFIX } from "./storage.js";
+import { PREFIX } from "./storage.js";
 import type { Client, Options } from "./types.js";
 import { guarded, listen, snapshot } from "./util.js";
 
@@ -59,14 +60,16 @@ export function createClient(options: Options): Client {
   };
   listen("visibilitychange", () => (document.hidden ? sink.hide(false) : show()), true);
   listen("pagehide", () => sink.hide(true));
+  const consent = () => (isOptedOut() ? undefined : currentEra());
+  let known = consent();
+  const restartOnNewConsent = () => {
+    const before = known;
+    known = consent();
+    if (known !== undefined && known !== before) pages.restart();
+  };
   // A page from the back/forward cache is entered anew, and only then hears of an opt-in that it missed.
-  let knownToBeOut = sink.isOptedOut();
-  listen("pageshow", () => (knownToBeOut = sink.isOptedOut()));
-  listen("storage", ({ key, newValue }: StorageEvent) => {
-    if (key !== PREFIX + OPTED_OUT) return;
-    if (knownToBeOut && !newValue) pages.restart();
-    knownToBeOut = !!newValue;
-  });
+  listen("pageshow", (event: PageTransitionEvent) => event.persisted && (known = consent()));
+  listen("storage", ({ key }: StorageEvent) => key === PREFIX + CHOICE && restartOnNewConsent());
   watchClicks(sink, pages.trail);
   if (settings.autoErrors) watchErrors(sink);
 
@@ -80,14 +83,10 @@ export function createClient(options: Options): Client {
       sink.pass(params);
     }),
     expose: guarded((id, properties) => sink.expose(text(id, "element id"), properties)),
-    optOut: guarded(() => {
-      knownToBeOut = true;
-      sink.optOut();
-    }),
+    optOut: guarded(() => sink.optOut()),
     optIn: guarded(() => {
-      const wasOut = sink.isOptedOut();
       sink.optIn();
-      if (wasOut) pages.restart();
+      restartOnNewConsent();
     }),
     isOptedOut: () => sink.isOptedOut(),
     deviceId: () => sink.deviceId(),

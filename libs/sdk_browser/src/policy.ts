@@ -1,6 +1,7 @@
+import { isOptedOut } from "./consent.js";
 import type { Row } from "./row.js";
 import type { Settings } from "./sink.js";
-import { isOptedOut, shared } from "./storage.js";
+import { shared } from "./storage.js";
 import { request, route } from "./transport.js";
 
 export interface Rule {

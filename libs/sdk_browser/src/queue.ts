@@ -1,19 +1,12 @@
+import { erasedTest } from "./consent.js";
 import { Database } from "./database.js";
 import { countDrops } from "./drops.js";
-import { storedDeviceId } from "./identity.js";
 import { excess, type Row } from "./row.js";
-import { isOptedOut, shared } from "./storage.js";
+import { shared } from "./storage.js";
 
 /** How much of localStorage, in characters, one tab borrows at most. */
 const STASH_SIZE = 500_000;
 const RECENT_ROWS = 200;
-
-function walk(store: IDBObjectStore, visit: (row: Row) => boolean): void {
-  const request = store.openCursor();
-  request.onsuccess = () => {
-    if (request.result && visit(request.result.value)) request.result.continue();
-  };
-}
 
 /**
  * The events that the server has not acknowledged, shared by all tabs.
@@ -59,9 +52,21 @@ export class Queue {
       if (row?.json) this.hold(row);
     }
     await this.save();
+    const isErased = erasedTest();
+    const show = (row: Row) => isErased(row) || visit(row);
     const inMemory = new Map(this.unsaved);
-    if (![...inMemory.values()].every(visit)) return;
-    await this.database.transact("readonly", (store) => walk(store, (row) => inMemory.has(row.id) || visit(row)));
+    if (![...inMemory.values()].every(show)) return;
+    let foundErased = false;
+    await this.database.transact("readonly", (store) => {
+      const request = store.openCursor();
+      request.onsuccess = () => {
+        const cursor = request.result;
+        if (!cursor) return;
+        foundErased ||= isErased(cursor.value);
+        if (inMemory.has(cursor.value.id) || show(cursor.value)) cursor.continue();
+      };
+    });
+    if (foundErased) this.erase();
   }
 
   /** Resolves to false if a scan would find the rows again. */
@@ -72,17 +77,13 @@ export class Queue {
     return deleted || onlyInMemory;
   }
 
-  /** The deletion may run much later, as in a frozen page. So it spares the rows of a device id made since. */
-  clear(): void {
-    for (const id of this.unsaved.keys()) this.release(id);
-    this.recent.clear();
+  /** Deletes what was tracked before the last opt-out. */
+  erase(): void {
+    const isErased = erasedTest();
+    for (const { id } of [...this.unsaved.values(), ...this.recent.values()].filter(isErased)) this.forget(id);
     this.database.transact("readwrite", (store) => {
-      const device = storedDeviceId();
-      if (!device) return store.clear();
-      walk(store, (row) => {
-        if (!row.json.includes(device)) store.delete(row.id);
-        return true;
-      });
+      const all = store.getAll();
+      all.onsuccess = () => all.result.filter(isErased).forEach(({ id }) => store.delete(id));
     });
   }
 
@@ -115,7 +116,7 @@ export class Queue {
     let rows: Row[] = [];
     let shed: string[] = [];
     const committed = await this.database.transact("readwrite", (store) => {
-      if (isOptedOut()) return;
+      for (const { id } of [...this.unsaved.values()].filter(erasedTest())) this.forget(id);
       rows = [...this.unsaved.values()];
       for (const row of rows) store.put(row);
       const count = store.count();

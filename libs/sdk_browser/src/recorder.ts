@@ -1,10 +1,11 @@
+import { CHOICE, currentEra, isOptedOut, noteOptIn, noteOptOut } from "./consent.js";
 import { countDrops, takeDrops } from "./drops.js";
 import * as identity from "./identity.js";
 import { isSampled, Policy } from "./policy.js";
 import { Queue } from "./queue.js";
 import { rankOf, rowId } from "./row.js";
 import type { Settings, Sink } from "./sink.js";
-import { isOptedOut, OPTED_OUT, PREFIX, shared, tab } from "./storage.js";
+import { PREFIX, shared, tab } from "./storage.js";
 import type { Visit } from "./trail.js";
 import type { Priority, Properties } from "./types.js";
 import { Uploader } from "./uploader.js";
@@ -37,6 +38,7 @@ export class Recorder implements Sink {
   private uploader: Uploader;
   private context: object;
   private view = this.newView({});
+  private era = currentEra();
   private entered = false;
   private unloading = false;
   private beaconIsPlanned = false;
@@ -52,7 +54,7 @@ export class Recorder implements Sink {
     this.context = { library: { name: "oncelog-browser", version: VERSION }, ...device };
     listen("online", () => this.uploader.retryNow());
     listen("storage", ({ key }: StorageEvent) => {
-      if (key === PREFIX + OPTED_OUT && isOptedOut()) this.erase();
+      if (key === PREFIX + CHOICE) this.heedChoice();
       // That tab may close before it has uploaded.
       else if (key?.startsWith(`${PREFIX}event:`)) this.uploader.schedule(2 * settings.flushIntervalMs);
     });
@@ -107,7 +109,7 @@ export class Recorder implements Sink {
   }
 
   show(): void {
-    if (isOptedOut()) this.erase(); // A frozen page was not told.
+    this.heedChoice(); // A frozen page was not told.
     this.queue.leaving = this.unloading = false;
     clearTimeout(this.backgroundTimer);
     if (this.inBackground) this.track("Application Foregrounded");
@@ -117,15 +119,16 @@ export class Recorder implements Sink {
   }
 
   optOut(): void {
-    shared.clear(OPTED_OUT); // First, in case the storage is full.
-    shared.set(OPTED_OUT, true);
+    shared.clear(CHOICE); // First, in case the storage is full.
+    noteOptOut();
     this.erase();
   }
 
   optIn(): void {
     if (!isOptedOut()) return;
     this.erase();
-    shared.remove(OPTED_OUT);
+    identity.deviceId(); // Or each tab that hears of the choice might make its own.
+    noteOptIn();
   }
 
   deviceId(): string | undefined {
@@ -149,10 +152,20 @@ export class Recorder implements Sink {
     this.uploader.schedule(0);
   }
 
+  private heedChoice(): void {
+    if (isOptedOut()) this.erase();
+    else if (this.era < currentEra()) this.dropEvents();
+  }
+
   private erase(): void {
-    this.queue.clear();
-    shared.clear(OPTED_OUT);
+    this.dropEvents();
+    shared.clear(CHOICE);
     tab.clear();
+  }
+
+  private dropEvents(): void {
+    this.era = currentEra();
+    this.queue.erase();
     this.view = this.newView({});
     this.entered = false;
   }
@@ -175,7 +188,8 @@ export class Recorder implements Sink {
       throw new Error(`"${name}" is larger than 1 MiB.`);
     }
     const time = Date.now();
-    this.queue.put({ id: rowId(rank, time, messageId), writeKey: this.settings.writeKey, time, name, json });
+    const { writeKey } = this.settings;
+    this.queue.put({ id: rowId(rank, time, messageId), writeKey, time, era: currentEra(), name, json });
     if (this.unloading) this.planBeacon();
   }
 

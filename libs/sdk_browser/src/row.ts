@@ -5,6 +5,8 @@ export interface Row {
   writeKey: string;
   /** By the client's clock. */
   time: number;
+  /** Of the user's choice, when it was tracked. */
+  era: number;
   /** As the server's policy spells it. */
   name: string;
   /** The event without its timestamp. */

@@ -50,9 +50,3 @@ class Store {
 /** Shared by the origin's tabs. */
 export const shared = new Store("localStorage");
 export const tab = new Store("sessionStorage");
-
-export const OPTED_OUT = "optedOut";
-
-export function isOptedOut(): boolean {
-  return !!shared.get(OPTED_OUT);
-}

@@ -1,4 +1,5 @@
-import { isOptedOut, shared, tab } from "./storage.js";
+import { isOptedOut } from "./consent.js";
+import { shared, tab } from "./storage.js";
 import { randomId } from "./util.js";
 
 /** A page's place on the user's path. Coming back to the page finds it unchanged. */

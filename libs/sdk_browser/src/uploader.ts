@@ -1,9 +1,10 @@
+import { erasedTest, isOptedOut } from "./consent.js";
 import { countDrops } from "./drops.js";
 import type { Policy } from "./policy.js";
 import type { Queue } from "./queue.js";
 import { rankOf, type Row } from "./row.js";
 import type { Settings } from "./sink.js";
-import { isOptedOut, PREFIX } from "./storage.js";
+import { PREFIX } from "./storage.js";
 import { batchBody, request, route } from "./transport.js";
 import { warn } from "./util.js";
 
@@ -86,9 +87,10 @@ export class Uploader {
   beacon(): void {
     if (!navigator.onLine || performance.now() < this.serverBusyUntil) return;
     let bytes = 0;
+    const isErased = erasedTest();
     const rows = [...this.queue.recent.values()]
       .reverse()
-      .filter((row) => !row.beaconed && !isOld(row))
+      .filter((row) => !row.beaconed && !isOld(row) && !isErased(row))
       .filter((row) => (bytes += new Blob([row.json]).size + 50) < BEACON_BYTES)
       .reverse();
     const { url, writeKey } = this.settings;
@@ -136,7 +138,8 @@ export class Uploader {
       }
       return rows.length < this.limit && size < BATCH_SIZE;
     });
-    return { rows, nextMs };
+    // A read that has timed out may go on, and what it adds would be deleted unsent.
+    return { rows: [...rows], nextMs };
   }
 
   /** The priority that the server gives the row, whatever the caller gave it. */
@@ -182,7 +185,7 @@ export class Uploader {
   }
 
   private async post(rows: Row[], rowKey: string): Promise<Outcome> {
-    if (isOptedOut()) return "failed";
+    if (isOptedOut() || rows.some(erasedTest())) return "failed";
     const key = this.unknownKeys.has(rowKey) ? this.settings.writeKey : rowKey;
     const { status, body, retryAfterMs } = await request(
       route(this.settings.url, "/v1/b", key),

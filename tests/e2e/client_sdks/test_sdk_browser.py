@@ -300,7 +300,7 @@ def test_a_slow_clock_does_not_move_events(gate, site, browser, slow):
     assert abs(datetime.fromisoformat(view["timestamp"]) - datetime.now(UTC)) < timedelta(minutes=5)
 
 
-COUNT_ROWS = """indexedDB.databases().then(([{name}]) => new Promise((resolve) => {
+COUNT_ROWS = """indexedDB.databases().then(([{name} = {}]) => !name ? 0 : new Promise((resolve) => {
   indexedDB.open(name).onsuccess = ({target}) =>
     target.result.transaction("events").objectStore("events").count().onsuccess = (e) => resolve(e.target.result)
 }))"""
@@ -319,7 +319,7 @@ def test_opting_out_clears_every_tab(gate, site, browser):
     browser("await other.close(); await page.reload()")
     assert browser.js("[oncelog.isOptedOut(), Object.keys({...localStorage, ...sessionStorage})]") == [
         True,
-        ["oncelog1:optedOut"],
+        ["oncelog1:choice"],
     ]
     wait_until(lambda: browser.js(COUNT_ROWS) == 0, "the queue to be erased")
     gate.on_upload = lambda upload: None if device in json.dumps(upload.events) else upload.forward()
@@ -346,6 +346,36 @@ def test_an_erasure_that_runs_late_spares_what_came_after_the_next_consent(gate,
     browser.js("release()")
     gate.on_upload = forward
     assert sorted(map(name_of, site.delivered())) == ["$page", "$page", "Allowed", "Application Started"]
+
+
+def test_a_cached_page_that_missed_an_opt_out_and_the_opt_in_sends_nothing_from_before(gate, site, browser):
+    site.body = LINKS + "<script>addEventListener('pageshow', (e) => e.persisted && oncelog.track('Restored'))</script>"
+    site.open("/list")
+    device = browser.js("oncelog.deviceId()")
+    site.run("addEventListener('pagehide', () => oncelog.track('Private')); detail.click()")
+    site.arrives("$page", 2)
+    site.arrives("Private")
+    site.run("oncelog.optOut(); oncelog.optIn()")
+    site.arrives("$page", 3)
+    since = len(gate.stored)
+    site.run("history.back()")
+    site.arrives("Restored")
+    site.run("oncelog.track('Settled')")
+    site.arrives("Settled")
+    assert device not in json.dumps(gate.stored[since:])
+
+
+def test_rows_that_outlive_their_erasure_are_deleted_unsent(gate, site, browser):
+    gate.on_upload = lambda _: None
+    site.open()
+    browser.js("oncelog.track('Private'); oncelog.flush()")
+    assert browser.js(COUNT_ROWS) == 3
+    browser.js("IDBObjectStore.prototype.delete = () => {}; oncelog.optOut(); oncelog.optIn()")
+    browser("await page.reload()")
+    gate.wait_for_tries(2)
+    gate.on_upload = forward
+    assert named(site.delivered(), "Private") == []
+    wait_until(lambda: browser.js(COUNT_ROWS) == 0, "the queue to be erased")
 
 
 @pytest.mark.parametrize("port", ["oncelogBridge = port", "webkit = {messageHandlers: {oncelog: port}}"])
