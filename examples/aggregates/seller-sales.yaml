@@ -14,7 +14,12 @@ flows:
   - name: sales
     events: [Order Completed]
     steps:
-      - lookup: {file: examples/aggregates/shops.csv, key: properties.shopId, column: id, into: shop}
+      - lookup:
+          file: examples/aggregates/shops.csv
+          key: properties.shopId
+          column: id
+          columns: [name, seller]
+          into: shop
 
 aggregates:
   - name: seller_sales

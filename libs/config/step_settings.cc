@@ -234,14 +234,25 @@ class StepReader {
   std::string_view kind_;
 };
 
+bool LeavesOut(const step::Pick& pick, const std::string& field) {
+  const auto top = [](const std::string& text) { return text.substr(0, text.find_first_of(".[")); };
+  return !step::IsFixed(field) && field != "event" && !std::ranges::contains(pick.fields, top(field), top);
+}
+
 // The join's table is kept from events as they came, so such a key would silently match nothing.
-bool ConcealsKeyBeforeJoin(const Steps& steps, const Join& join) {
+bool LosesKeyBeforeJoin(const Steps& steps, const Join& join) {
+  bool left_out = false;
   for (const Step& one : steps.list) {
     if (std::holds_alternative<step::JoinPlace>(one.action)) break;
-    const auto* conceal = std::get_if<step::Conceal>(&one.action);
-    if (conceal != nullptr && one.only_if.empty() && std::ranges::contains(conceal->fields, join.key)) return true;
+    if (const auto* conceal = std::get_if<step::Conceal>(&one.action)) {
+      if (one.only_if.empty() && std::ranges::contains(conceal->fields, join.key)) return true;
+    } else if (const auto* pick = std::get_if<step::Pick>(&one.action)) {
+      left_out |= one.only_if.empty() && LeavesOut(*pick, join.key);
+    } else if (!std::holds_alternative<step::Choose>(one.action)) {
+      left_out = false;  // It may set the key anew.
+    }
   }
-  return false;
+  return left_out;
 }
 
 void DeclareFlowTest(Section& section, FlowTest& test) {
@@ -264,9 +275,9 @@ void DeclareFlowTest(Section& section, FlowTest& test) {
 void DeclareSteps(Section& section, const LoadOptions& /*options*/, SharedRules& shared, Flow& flow) {
   Steps steps;
   section.Items("steps", [&](Section& item) { StepReader(item, shared, flow, steps.list.emplace_back()).Read(); });
-  if (flow.join && ConcealsKeyBeforeJoin(steps, *flow.join)) {
-    section.Refuse("steps",
-                   absl::StrCat("the join needs ", flow.join->key, " as it came; hash or remove it after the join"));
+  if (flow.join && LosesKeyBeforeJoin(steps, *flow.join)) {
+    section.Refuse("steps", absl::StrCat("the join needs ", flow.join->key,
+                                         " as it came; hash, remove or leave it out after the join"));
   }
   section.Items("tests", [&steps](Section& item) { DeclareFlowTest(item, steps.tests.emplace_back()); });
   if (!steps.list.empty() || !steps.tests.empty()) flow.steps.Emplace() = std::move(steps);

@@ -3,7 +3,7 @@
 #include <utf8_validity.h>
 
 #include <algorithm>
-#include <ranges>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
@@ -15,8 +15,6 @@
 namespace oncelog::csv {
 namespace {
 
-constexpr std::string_view kSeparators = ",;\t|";
-constexpr std::uint64_t kHeaderLineMax = 100;
 constexpr std::size_t kRowLinesMax = 1000;
 constexpr std::size_t kShownBytes = 200;
 constexpr std::string_view kNotUtf8 = "it is not UTF-8; save the file as UTF-8";
@@ -24,18 +22,6 @@ constexpr std::string_view kNotUtf8 = "it is not UTF-8; save the file as UTF-8";
 bool AllEmpty(std::span<const std::string> cells) { return std::ranges::all_of(cells, &std::string::empty); }
 
 }  // namespace
-
-bool SameName(std::string_view one, std::string_view other) {
-  const auto letters = std::views::filter([](char c) { return c != ' ' && c != '_' && c != '-'; }) |
-                       std::views::transform([](char c) { return absl::ascii_tolower(c); });
-  return std::ranges::equal(one | letters, other | letters);
-}
-
-std::optional<std::size_t> FindName(std::span<const std::string> names, std::string_view name) {
-  auto found = std::ranges::find(names, name);
-  if (found == names.end()) found = std::ranges::find_if(names, [&](const auto& own) { return SameName(own, name); });
-  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
-}
 
 absl::StatusOr<const Row*> Reader::Next(Lines& lines) {
   if (header_.names.empty()) RETURN_IF_ERROR(FindHeader(lines));
@@ -49,26 +35,21 @@ absl::Status Reader::FindHeader(Lines& lines) {
   while (const std::optional<Line> line = lines.Next()) {
     if (first_line_.empty()) first_line_ = line->text.substr(0, kShownBytes);
     if (line->number > kHeaderLineMax) return NoHeader();
-    std::vector<std::string> best;
-    std::vector<std::string> cells;
-    for (const char separator : kSeparators) {
-      if (!Split(line->text, separator, cells) || cells.size() <= best.size() || !IsHeader(cells)) continue;
-      best = cells;
-      header_.separator = separator;
+    HeaderCells best = HeaderIn(line->text, expected_);
+    const bool has_odd_quotes = std::ranges::count(line->text, '"') % 2 == 1;
+    const bool closes_quote = std::exchange(in_title_quote_, in_title_quote_ != has_odd_quotes) && has_odd_quotes;
+    if (best.cells.empty()) continue;
+    if (closes_quote) {
+      return absl::InvalidArgumentError(absl::StrCat("line ", line->number, ": a column's name has a line break"));
     }
-    if (best.empty()) continue;
+    header_.separator = best.separator;
     header_.line = line->number;
     if (!utf8_range::IsStructurallyValid(line->text)) {
       return absl::InvalidArgumentError(absl::StrCat("line ", line->number, ": ", kNotUtf8));
     }
-    return NameColumns(std::move(best));
+    return NameColumns(std::move(best.cells));
   }
   return lines.ended() && !first_line_.empty() ? NoHeader() : absl::OkStatus();
-}
-
-bool Reader::IsHeader(std::span<const std::string> cells) const {
-  if (expected_.empty()) return std::ranges::count(cells, false, &std::string::empty) >= 2;
-  return std::ranges::find_first_of(cells, expected_, SameName) != cells.end();
 }
 
 absl::Status Reader::NameColumns(std::vector<std::string> cells) {
@@ -79,7 +60,7 @@ absl::Status Reader::NameColumns(std::vector<std::string> cells) {
     if (cells[i].empty()) {
       cells[i] = absl::StrCat("column_", i + 1);
     } else {
-      needed_cells_ = i + 1;
+      header_.up_to_last_name = i + 1;
     }
     if (!seen.insert(cells[i]).second) {
       return absl::InvalidArgumentError(
@@ -92,7 +73,7 @@ absl::Status Reader::NameColumns(std::vector<std::string> cells) {
 }
 
 absl::Status Reader::NoHeader() const {
-  const std::string wanted = expected_.empty() ? "two columns" : "a column named " + absl::StrJoin(expected_, " or ");
+  const std::string wanted = "a column named " + absl::StrJoin(expected_, " or ");
   return absl::InvalidArgumentError(
       absl::StrCat("no header row has ", wanted, ", between commas, semicolons, tabs or bars; the file begins with: ",
                    absl::CHexEscape(first_line_), first_line_.contains('\0') ? "; save it as CSV in UTF-8" : ""));
@@ -174,30 +155,13 @@ std::string Reader::Fit() {
   const std::span<const std::string> cells = row_.cells;
   const std::size_t columns = header_.names.size();
   if (!utf8_range::IsStructurallyValid(row_.text)) return std::string(kNotUtf8);
-  const bool is_short = cells.size() < needed_cells_ && !AllEmpty(cells);
+  const bool is_short = cells.size() < header_.up_to_last_name && !AllEmpty(cells);
   if (is_short || !AllEmpty(cells.subspan(std::min(columns, cells.size())))) {
     return absl::StrCat("it has ", cells.size(), cells.size() == 1 ? " cell" : " cells", ", and the header has ",
                         columns);
   }
   row_.cells.resize(columns);
   return {};
-}
-
-absl::StatusOr<Table> ReadTable(std::string_view bytes, std::vector<std::string> expected) {
-  Lines lines;
-  lines.Append(bytes);
-  lines.End();
-  Reader reader(std::move(expected));
-  Table table;
-  while (true) {
-    ASSIGN_OR_RETURN(const Row* row, reader.Next(lines));
-    if (row == nullptr) break;
-    if (!row->problem.empty()) return absl::InvalidArgumentError(absl::StrCat("line ", row->line, ": ", row->problem));
-    table.rows.push_back({.cells = row->cells, .line = row->line});
-  }
-  if (reader.header().names.empty()) return absl::InvalidArgumentError("the file is empty");
-  table.header = reader.header();
-  return table;
 }
 
 }  // namespace oncelog::csv

@@ -9,24 +9,11 @@
 #include <vector>
 
 #include "base/status.h"
+#include "csv/header.h"
 #include "csv/lines.h"
 #include "csv/splitter.h"
 
 namespace oncelog::csv {
-
-// Whether two column names are the same but for letter case, spaces, `_` and `-`.
-bool SameName(std::string_view one, std::string_view other);
-
-// By SameName; an exact match comes first.
-std::optional<std::size_t> FindName(std::span<const std::string> names, std::string_view name);
-
-struct Header {
-  std::vector<std::string> names;  // As written, trimmed. A column without one is `column_<n>`, from 1.
-  char separator = ',';
-  std::uint64_t line = 0;
-
-  std::optional<std::size_t> Find(std::string_view name) const { return FindName(names, name); }
-};
 
 struct Row {
   std::vector<std::string>
@@ -41,8 +28,7 @@ struct Row {
 // other.
 class Reader {
  public:
-  // The header is the first row that has one of the names in `expected`, when cut at commas, semicolons, tabs or bars.
-  // With none expected, it is the first with two cells that are not empty.
+  // The header is the first line in which HeaderIn finds one.
   explicit Reader(std::vector<std::string> expected) : expected_(std::move(expected)) {}
 
   // Null if `lines` has no more for now. Valid until the next call.
@@ -58,7 +44,6 @@ class Reader {
   };
 
   absl::Status FindHeader(Lines& lines);
-  bool IsHeader(std::span<const std::string> cells) const;
   absl::Status NameColumns(std::vector<std::string> cells);
   absl::Status NoHeader() const;
   bool Hold(const std::optional<Line>& line);
@@ -72,7 +57,7 @@ class Reader {
   std::vector<std::string> expected_;
   Header header_;
   std::vector<std::string> header_cells_;
-  std::size_t needed_cells_ = 0;  // Up to the last column that has a name.
+  bool in_title_quote_ = false;
   std::string first_line_;
   BlockSplitter splitter_{header_.separator, 1};  // Made anew with the header.
   std::deque<HeldLine> held_;
@@ -80,14 +65,5 @@ class Reader {
   std::size_t held_bytes_ = 0;
   Row row_;
 };
-
-struct Table {
-  Header header;
-  std::vector<Row> rows;  // None has a problem, or its text.
-};
-
-// Reads a whole file's `bytes`. `expected` is as for Reader.
-//   InvalidArgument: the message names the line and the cause, but not the file.
-absl::StatusOr<Table> ReadTable(std::string_view bytes, std::vector<std::string> expected);
 
 }  // namespace oncelog::csv

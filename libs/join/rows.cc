@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "condition/respell.h"
 #include "event/record.h"
 
 namespace oncelog::join {
@@ -59,6 +61,9 @@ std::string_view Fields::KeyAt(const condition::Path& path, const event::Entry& 
   event::AppendQueueRecord(record_, entry);
   subject_.Reset(record_);
   found_key_ = subject_.Text(path).value_or("");
+  if (!std::ranges::all_of(found_key_, absl::ascii_isdigit) && !subject_.Json(path).starts_with('"')) {
+    found_key_ = condition::JsonIntegerOf(found_key_).value_or(found_key_);
+  }
   return found_key_.size() <= event::kFieldBytesMax ? found_key_ : std::string_view();
 }
 

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 #include <vector>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
 #include "steps/step.h"
@@ -83,14 +85,34 @@ std::vector<condition::Path> TwinsOf(const condition::Path& path) {
   return {inside("traits", path), inside("context", inside("traits", path))};
 }
 
+// `path`, and what it was called before each earlier `rename`, which leaves the twins of the old name behind.
+std::vector<condition::Path> NamesOf(const condition::Path& path, std::span<const config::Step> earlier) {
+  std::vector<condition::Path> names = {path};
+  for (const config::Step& step : earlier | std::views::reverse) {
+    const auto* rename = std::get_if<config::step::Rename>(&step.action);
+    if (rename == nullptr) continue;
+    for (const condition::Path& name : auto(names)) {
+      for (const auto& [from, to] : rename->targets) {
+        const condition::Path target = Field(to).path;
+        if (!Spell(name).starts_with(Spell(target))) continue;
+        condition::Path& old = names.emplace_back(Field(from).path);
+        old.insert(old.end(), name.begin() + std::ssize(target), name.end());
+      }
+    }
+  }
+  return names;
+}
+
+const config::step::Conceal* ConcealIn(const config::Step& step) {
+  return std::get_if<config::step::Conceal>(&step.action);
+}
+
 // The fields that are concealed by name in every event that `own` applies to.
-std::set<std::string> NamedAlongWith(const config::step::Conceal& own, const std::vector<config::Step>& steps) {
-  const auto conceal_in = [](const config::Step& step) { return std::get_if<config::step::Conceal>(&step.action); };
-  const std::string& own_condition = std::ranges::find(steps, &own, conceal_in)->only_if;
+std::set<std::string> NamedAlongWith(const config::Step& own, const std::vector<config::Step>& steps) {
   std::set<std::string> named;
   for (const config::Step& step : steps) {
-    const config::step::Conceal* other = conceal_in(step);
-    if (other == nullptr || (!step.only_if.empty() && step.only_if != own_condition)) continue;
+    const config::step::Conceal* other = ConcealIn(step);
+    if (other == nullptr || (!step.only_if.empty() && step.only_if != own.only_if)) continue;
     for (const std::string& field : other->fields) named.insert(Spell(Field(field).path));
   }
   return named;
@@ -98,11 +120,15 @@ std::set<std::string> NamedAlongWith(const config::step::Conceal& own, const std
 
 // A field that the flow names itself is left to that step, or it would be hashed twice.
 Targets TargetsOf(const config::step::Conceal& settings, const config::Flow& flow) {
-  const std::set<std::string> named = NamedAlongWith(settings, flow.steps->list);
-  Targets targets{.watches_message_id = !named.contains(R"("messageId")")};
+  const std::vector<config::Step>& steps = flow.steps->list;
+  const auto own = std::ranges::find(steps, &settings, ConcealIn);
+  std::set<std::string> taken = NamedAlongWith(*own, steps);
+  Targets targets{.watches_message_id = !taken.contains(R"("messageId")")};
   for (const std::string& field : settings.fields) {
-    for (condition::Path& twin : TwinsOf(targets.named.emplace_back(Field(field).path))) {
-      if (!named.contains(Spell(twin))) targets.twins.push_back(std::move(twin));
+    for (const condition::Path& name : NamesOf(targets.named.emplace_back(Field(field).path), {steps.begin(), own})) {
+      for (condition::Path& twin : TwinsOf(name)) {
+        if (taken.insert(Spell(twin)).second) targets.twins.push_back(std::move(twin));
+      }
     }
   }
   return targets;
@@ -159,7 +185,7 @@ class ConcealStep final : public Step {
     Node* const message_id = targets_.watches_message_id ? body.Member("messageId") : nullptr;
     if (message_id == nullptr) return;
     const auto is_inside = [id = RawOf(*message_id).substr(0, event::kFieldBytesMax)](const Found& found) {
-      return found.raw.size() >= kTellingBytesMin && id.contains(found.raw);
+      return found.raw.size() >= kTellingBytesMin && absl::StrContainsIgnoreCase(id, found.raw);
     };
     if (std::ranges::any_of(found_, is_inside)) Add(*message_id);
   }

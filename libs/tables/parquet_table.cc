@@ -8,7 +8,7 @@ namespace {
 
 absl::Status AddParquetRow(RowTable& table, const ParquetRows& rows) {
   ASSIGN_OR_RETURN(const std::string key, rows.KeyIn(table.key_column()));
-  return table.Add(key, [&](std::string& out, std::size_t column) { return rows.AppendJson(out, column); });
+  return table.Add(key, key, [&](std::string& out, std::size_t column) { return rows.AppendJson(out, column); });
 }
 
 }  // namespace

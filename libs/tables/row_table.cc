@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/json.h"
-#include "csv/reader.h"
+#include "csv/header.h"
 
 namespace oncelog::tables {
 namespace {
@@ -45,7 +45,7 @@ absl::StatusOr<std::shared_ptr<RowTable>> RowTable::Make(const std::vector<std::
   return table;
 }
 
-absl::Status RowTable::Add(std::string_view key, AppendCell append_cell) {
+absl::Status RowTable::Add(std::string_view key, std::string_view plain_key, AppendCell append_cell) {
   if (key.empty()) return absl::OkStatus();
   row_.assign(key).push_back('{');
   for (const Member& member : members_) {
@@ -54,22 +54,25 @@ absl::Status RowTable::Add(std::string_view key, AppendCell append_cell) {
     RETURN_IF_ERROR(append_cell(row_, member.column));
   }
   row_ += '}';
+  const std::size_t json_bytes = row_.size() - key.size();
+  plain_key = WithoutZeroFraction(plain_key);
+  if (plain_key != key) row_ += plain_key;
   bytes_ += row_.size() + kRowIndexBytes;
   if (bytes_ > kTableBytesMax) {
     return absl::OutOfRangeError("the table takes over 1 GiB of memory; name fewer `columns`, or use PostgreSQL");
   }
   auto* copy = static_cast<char*>(arena_.allocate(row_.size(), 1));
   const std::string_view kept(copy, row_.copy(copy, row_.size()));
-  const std::string_view json = kept.substr(key.size());
+  const std::string_view json = kept.substr(key.size(), json_bytes);
+  if (plain_key != key) by_plain_key_.try_emplace(kept.substr(key.size() + json_bytes), json);
   key = kept.substr(0, key.size());
-  if (const std::string_view whole = WithoutZeroFraction(key); whole != key) by_whole_number_.try_emplace(whole, json);
   if (rows_.try_emplace(key, json).first->second == json) return absl::OkStatus();
   return absl::InvalidArgumentError("an earlier row has the same key, and other values");
 }
 
 absl::StatusOr<std::string_view> RowTable::Find(std::string_view key, std::string& /*buffer*/) const {
   if (const auto exact = rows_.find(key); exact != rows_.end()) return exact->second;
-  for (const auto* rows : {&rows_, &by_whole_number_}) {
+  for (const auto* rows : {&rows_, &by_plain_key_}) {
     if (const auto found = rows->find(WithoutZeroFraction(key)); found != rows->end()) return found->second;
   }
   return "";

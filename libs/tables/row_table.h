@@ -22,7 +22,8 @@ class RowTable final : public Table {
 
   std::size_t key_column() const { return key_column_; }
   // Leaves out a row with an empty key. Fails if another row has the key and other values, or the table is full.
-  absl::Status Add(std::string_view key, AppendCell append_cell);
+  // `plain_key` finds the row too, unless it is another's key.
+  absl::Status Add(std::string_view key, std::string_view plain_key, AppendCell append_cell);
   void set_looks_whole(bool whole) { looks_whole_ = whole; }
 
   absl::StatusOr<std::string_view> Find(std::string_view key, std::string& buffer) const override;
@@ -38,7 +39,7 @@ class RowTable final : public Table {
   std::vector<Member> members_;
   std::pmr::monotonic_buffer_resource arena_;
   absl::flat_hash_map<std::string_view, std::string_view> rows_;
-  absl::flat_hash_map<std::string_view, std::string_view> by_whole_number_;  // Of the keys with a zero fraction.
+  absl::flat_hash_map<std::string_view, std::string_view> by_plain_key_;
   std::size_t bytes_ = 0;
   std::string row_;
   bool looks_whole_ = true;

@@ -152,6 +152,20 @@ def test_a_copy_among_the_traits_goes_though_it_differs_or_stands_alone(tmp_path
     assert "private" not in "".join(result.lines).lower()
 
 
+def test_a_value_that_was_renamed_or_respelled_is_concealed_where_it_was_before(tmp_path):
+    mail = "Private@Example.com"
+    steps = [
+        {"rename": {"traits": "person"}},
+        {"rename": {"person.email": "person.emailHash"}},
+        {"normalise": {"userId": "lower"}},
+        hashing("person.emailHash", "userId"),
+    ]
+    identify = {"type": "identify", "userId": "u", "context": {"traits": {"email": mail}}}
+    result = preview(tmp_path, steps, [identify, track(userId=mail, messageId=f"{mail}-17")])
+    assert len(result.lines) == 2
+    assert "private" not in "".join(result.lines).lower()
+
+
 def test_a_groups_traits_are_not_the_users(tmp_path):
     event = {"type": "group", "userId": "u", "traits": {"name": "Acme", "email": "a@b.c"}}
     event["context"] = {"traits": {"name": "Ada", "email": "a@b.c"}}

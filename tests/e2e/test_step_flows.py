@@ -36,10 +36,18 @@ def test_every_mistake_is_reported_with_its_line_and_no_secret(tmp_path):
     assert "hunter2" not in complaint
 
 
-def test_a_joins_key_cannot_be_hashed_before_it(tmp_path):
-    steps = [{"hash": {"fields": ["userId"], "secret": SECRET}}, {"join": {"into": "viewer"}}]
+@pytest.mark.parametrize("step", [{"hash": {"fields": ["userId"], "secret": SECRET}}, {"pick": ["properties"]}])
+def test_a_joins_key_cannot_be_lost_before_it(tmp_path, step):
+    steps = [step, {"join": {"into": "viewer"}}]
     assert "the join needs userId as it came" in check(tmp_path, [{"name": "f", "steps": steps}], status=1).stderr
     check(tmp_path, [{"name": "f", "steps": steps[::-1]}])
+
+
+def test_a_join_finds_a_whole_number_however_it_is_written(tmp_path):
+    join = {"events": ["Row"], "table_key": "properties.id", "key": "properties.id", "value": "event", "into": "row"}
+    events = [track(name, properties={"id": key}) for name, key in [("Row", 7.0), ("E", 7), ("E", "7"), ("E", "7.0")]]
+    flow = {"name": "f", "events": ["E"], "steps": [{"pick": ["properties.id"]}, {"join": join}]}
+    assert [record.get("row") for record in preview_flows(tmp_path, [flow], events).records] == ["Row", "Row", None]
 
 
 def test_a_preview_goes_through_parents_selection_and_join(tmp_path):

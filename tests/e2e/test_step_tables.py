@@ -46,6 +46,32 @@ def test_a_csv_file_as_people_save_it(tmp_path, content):
     assert shops(tmp_path, lookup("shops.csv", columns=["Zip", "id"]), 7) == [{"Zip": "01234", "id": "7"}]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Shop\nMay 2026\nshop;name\n1234;A\n",
+        "Shop,,\nname,shop,\nA,1234,\n",
+        "Report,Shops\nShop,All\n\nname,shop\nA,1234\n",
+        "shop,name\n8,shop\n1234,A\n",
+        'name, shop\n"A", "1234"\n',
+        *(f"shop,name\n{key},A\n" for key in ('"1234 "', "1234\u00a0", '"1,234"', '"1,234.00"', '="1234"')),
+        *(f"shop;name\n{key};A\n" for key in ("1234,0", "1.234", "1\u202f234,00")),
+    ],
+)
+def test_titles_and_a_spreadsheets_formats_hide_no_row(tmp_path, content):
+    (tmp_path / "t.csv").write_text(content)
+    assert shops(tmp_path, lookup("t.csv", column="shop"), 1234, 1) == [{"name": "A"}, None]
+
+
+def test_a_parquet_key_of_any_type_of_number_is_found_or_refused(tmp_path):
+    for keys in (pa.array([0, 10**7], pa.float32()), pa.array([Decimal(0), Decimal(10**7)], pa.decimal128(38, 9))):
+        pq.write_table(pa.table({"id": keys, "n": [1, 2]}), tmp_path / "t.parquet")
+        assert shops(tmp_path, lookup("t.parquet"), 0, 10**7) == [{"n": 1}, {"n": 2}]
+    pq.write_table(pa.table({"id": [1234567890123456789.0]}), tmp_path / "t.parquet")
+    complaint = check(tmp_path, [{"name": "f", "steps": [lookup("t.parquet")]}], status=1).stderr
+    assert "row 1: its key is a floating-point number too large" in complaint
+
+
 def test_a_whole_number_is_found_with_or_without_a_zero_fraction(tmp_path):
     (tmp_path / "t.csv").write_text("id,n\n7.0,a\n8,b\n1,c\n1.0,d\nv2.0,e\n")
     found = shops(tmp_path, lookup("t.csv"), 7, "7.00", 8.0, 1, "1.0", 70, "v2")

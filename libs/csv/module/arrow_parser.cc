@@ -2,10 +2,17 @@
 #include <arrow/csv/parser.h>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "csv/arrow_module.h"
 
 namespace oncelog::csv {
 namespace {
+
+// Arrow takes quotes after a space, as in `7, "A"`, for text.
+void Unquote(std::string& cell) {
+  if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return;
+  cell = absl::StrReplaceAll(std::string_view(cell).substr(1, cell.size() - 2), {{"\"\"", "\""}});
+}
 
 bool SplitRows(std::string_view text, char separator, std::span<std::vector<std::string>> rows) {
   arrow::csv::ParseOptions options;
@@ -21,7 +28,8 @@ bool SplitRows(std::string_view text, char separator, std::span<std::vector<std:
   for (int column = 0; column < parser.num_cols(); ++column) {
     const auto keep = [row = rows.begin(), column](const std::uint8_t* data, std::uint32_t size, bool quoted) mutable {
       const std::string_view cell(reinterpret_cast<const char*>(data), size);
-      (*row++)[column] = quoted ? cell : absl::StripAsciiWhitespace(cell);
+      std::string& kept = (*row++)[column] = quoted ? cell : absl::StripAsciiWhitespace(cell);
+      if (!quoted) Unquote(kept);
       return arrow::Status::OK();
     };
     if (!parser.VisitColumn(column, auto(keep)).ok()) return false;

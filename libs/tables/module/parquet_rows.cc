@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 #include <format>
+#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "base/clock.h"
@@ -99,10 +100,21 @@ absl::Status AppendValue(std::string& out, const arrow::Array& array, std::int64
 }
 
 // A data frame turns a column of ids that has a gap into doubles, and Arrow writes large ones with an exponent.
-std::string KeyTextOf(const arrow::Scalar& cell) {
-  if (cell.type->id() != arrow::Type::DOUBLE) return TextOf(cell);
-  const double number = static_cast<const arrow::DoubleScalar&>(cell).value;
+template <class Scalar>
+absl::StatusOr<std::string> RealKeyOf(const arrow::Scalar& cell) {
+  const auto number = static_cast<const Scalar&>(cell).value;
+  if (std::abs(number) >= std::ldexp(1.0, std::numeric_limits<decltype(number)>::digits)) {
+    return absl::InvalidArgumentError(
+        "its key is a floating-point number too large to have kept its digits; save the column as integers or text");
+  }
   return number == std::trunc(number) ? std::format("{:.0f}", number) : TextOf(cell);
+}
+
+absl::StatusOr<std::string> KeyTextOf(const arrow::Scalar& cell) {
+  if (cell.type->id() == arrow::Type::DOUBLE) return RealKeyOf<arrow::DoubleScalar>(cell);
+  if (cell.type->id() == arrow::Type::FLOAT) return RealKeyOf<arrow::FloatScalar>(cell);
+  std::string text = TextOf(cell);
+  return arrow::is_decimal(cell.type->id()) && text.starts_with("0E") ? "0" : text;
 }
 
 class ArrowRows final : public ParquetRows {

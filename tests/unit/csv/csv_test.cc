@@ -32,7 +32,14 @@ std::string Utf16(std::u16string_view text, bool big) {
   return bytes;
 }
 
-std::string Refusal(std::string_view bytes) { return std::string(ReadTable(bytes, {"id"}).status().message()); }
+absl::StatusOr<Header> HeaderOf(std::string_view bytes) {
+  Lines lines;
+  lines.Append(bytes);
+  lines.End();
+  Reader reader({"id"});
+  RETURN_IF_ERROR(reader.Next(lines).status());
+  return reader.header();
+}
 
 TEST_CASE("a file gives the same rows however it was saved, and however its bytes arrive") {
   const std::u16string wide = u"\uFEFFuser_id\tnote\r\n1\tä😀\r\n2\t\"a,\"\"b\"\"\r\nc\"\r\n";
@@ -43,6 +50,7 @@ TEST_CASE("a file gives the same rows however it was saved, and however its byte
           "userId|note\r1|ä😀\r2|\"a,\"\"b\"\"\rc\"\r"s,
           "sep=;\r\r\nUsers, by day;\r\r\n;\r\r\nuser_id; note\r\r\n1 ; ä😀;\r\r\n;\r\r\n2;\"a,\"\"b\"\"\r\r\nc\"\r\r\n"s,
           "\n\"user_id\",\"note\"\n1,ä😀\n\n  \n\uFEFFuser_id,note\n2,\"a,\"\"b\"\"\nc\"\n\n"s,
+          "user_id, \"note\"\n \"1\", \"ä😀\"\n2,\"a,\"\"b\"\"\nc\"\n"s,
           Utf16(wide, false),
           Utf16(wide, true),
       }) {
@@ -77,16 +85,14 @@ TEST_CASE("a row is the same whether it is split alone or in a block with its ne
   }
 }
 
-TEST_CASE("a table finds columns by loose names, and a refusal names its cause") {
-  const Table table = testing::Must(ReadTable("Prices\nProduct ID;;Price\n7;x;1,5\n", {}));
-  CHECK(table.header.names == Texts{"Product ID", "column_2", "Price"});
-  CHECK(table.header.Find("product_id") == 0);
-  CHECK(!table.header.Find("product"));
-  CHECK(table.rows.at(0).line == 3);
-  CHECK(Refusal("") == "the file is empty");
-  CHECK(Refusal("id,a,a\n") == "line 1: the header has the column \"a\" twice");
-  CHECK(Refusal("id,a\n1,2\n3\n") == "line 3: it has 1 cell, and the header has 2");
-  CHECK(Refusal("key,a\n1,2\n").starts_with("no header row has a column named id"));
+TEST_CASE("a header finds columns by loose names, and a refusal names its cause") {
+  const Header header = testing::Must(HeaderOf("Prices\nProduct ID;;ID\n7;x;1,5\n"));
+  CHECK(header.names == Texts{"Product ID", "column_2", "ID"});
+  CHECK(header.Find("product_id") == 0);
+  CHECK(!header.Find("product"));
+  CHECK(HeaderOf("id,a,a\n").status().message() == "line 1: the header has the column \"a\" twice");
+  CHECK(HeaderOf("\"shop\nname\",id\n").status().message() == "line 2: a column's name has a line break");
+  CHECK(HeaderOf("key,a\n1,2\n").status().message().starts_with("no header row has a column named id"));
 }
 
 }  // namespace
