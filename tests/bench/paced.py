@@ -1,7 +1,6 @@
 """A sender that keeps a rate whatever the answers do."""
 
 import http.client
-import itertools
 import threading
 import time
 from collections.abc import Callable

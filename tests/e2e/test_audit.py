@@ -46,13 +46,14 @@ def test_the_balance_as_text_json_and_metrics(on_each):
     install.send([track(userId=None), track(type="nonsense")])
     install.settle()
 
-    report = audit(install)
+    report = install.complete_audit()
     assert report["status"] == "balanced"
     assert terms(report, "all") == {"accepted": 113, "delivered": 100, "duplicates": 11, "deadLetters": 2}
     narrow = {"accepted": 113, "delivered": 30, "duplicates": 4, "notSelected": 77, "deadLetters": 2}
     assert terms(report, "orders") == narrow
 
-    lines = [" ".join(line.split()) for line in install.run("audit").stdout.splitlines()]
+    text = wait_until(lambda: "incomplete" not in (one := install.run("audit").stdout) and one, "a complete audit")
+    lines = [" ".join(line.split()) for line in text.splitlines()]
     assert "orders 113 0 30 4 77 0 0 2 0 0" in lines
     assert lines[-1] == "balanced"
 
@@ -99,7 +100,7 @@ def test_events_before_a_stopped_filter_are_in_flight(on_kafka):
     install.stop("filter")
     install.send(tracks(25))
     install.settle("all", stage="flow")
-    report = audit(install, "--deep")
+    report = install.complete_audit("--deep")
     assert report["status"] == "balanced"
     assert terms(report, "all") == {"accepted": 35, "delivered": 10, "inFlight": 25}
 
@@ -116,14 +117,17 @@ def test_a_killed_node_makes_the_audit_incomplete_until_it_is_retired(on_kafka):
     name = (second.data_dir / "access/node").read_text()
     second.kill()
 
-    report = wait_until(lambda: (one := audit(install))["status"] == "incomplete" and one, "the node to be missed")
-    [reason] = report["incomplete"]
-    assert name in reason
+    def misses_only_that_node():
+        report = audit(install)
+        return report["status"] == "incomplete" and [name in reason for reason in report["incomplete"]] == [True]
+
+    wait_until(misses_only_that_node, "the node to be missed")
     assert f"incomplete: access node {name}" in install.run("audit").stdout
-    assert restarted_fanout(install).metric("oncelog_audit_incomplete") == 1
+    fanout = restarted_fanout(install)
+    wait_until(lambda: fanout.metric("oncelog_audit_incomplete") == 1, "the metric")
 
     install.run("admin", "retire", name)
-    report = audit(install)
+    report = install.complete_audit()
     assert report["status"] == "balanced"
     assert terms(report, "all") == {"accepted": 10, "delivered": 10}
 

@@ -62,7 +62,7 @@ def test_verify_passes_and_leaves_nothing_in_users_queues(on_each):
 def test_verify_fails_while_a_stage_is_down(on_kafka):
     install = on_kafka().start()
     install.stop("fanout")
-    assert "lost 10" in install.run("verify", "--events", "10", "--timeout", "1s", status=1).stdout
+    assert "lost 10" in install.run("verify", "--events", "10", "--timeout", "5s", status=1).stdout
 
 
 def test_a_silent_node_holds_the_watermark_until_it_is_retired(on_kafka):

@@ -109,8 +109,8 @@ def test_remove_flow_deletes_the_queue_and_frees_the_name(on_each):
 
 def test_a_fingerprint_is_forgotten_after_the_dedup_window(on_each):
     install = on_each(flows=[ALL, ALL | {"name": "brief", "dedup_window": "2s"}]).start()
-    sent = install.send(tracks(20))
-    install.send(sent)
+    sent = tracks(20)
+    install.send(sent + sent)
     assert_once(install.delivered("brief"), sent)
 
     filter_process = install.node("filter")

@@ -88,6 +88,7 @@ def test_a_letter_of_the_join_is_replayed_though_a_step_has_changed_its_name(on_
 def test_a_row_that_is_no_longer_kept_gives_a_dead_letter_and_no_wrong_value(on_embedded):
     install = on_embedded(flows=[flow(wait="0s", history="1s")]).start()
     install.send([edit("ann", 10, title="Pilot"), edit("ann", 20, title="Cook")])
+    install.settle("views")
     time.sleep(1.1)
     install.send([edit("ann", 30, title="Judge")])
     before, forgotten, kept = install.send([view("ann", 5), view("ann", 15), view("ann", 25)])

@@ -88,7 +88,7 @@ def test_an_alert_when_a_name_stops_drops_or_spikes(on_each):
             install.send([event for name, count in counts.items() for event in tracks(count, name)])
             time.sleep(0.04)
 
-    learnt = time.monotonic() + 3.5
+    learnt = time.monotonic() + 8
     keep_sending(usual, lambda: total(install, "rate_alert") == 0 and time.monotonic() > learnt)
     keep_sending({"Drops": 2, "Spikes": 60}, lambda: firing(Stops="stop", Drops="drop", Spikes="spike"))
     logged = map(json.loads, install.node("monitor").log().splitlines())

@@ -27,9 +27,13 @@ def test_every_stage_has_metrics(on_each):
         return process.metric(f"oncelog_{name}", stage=stage, **labels)
 
     stages = ("relay", "fanout", "flow", "filter")
-    wait_until(lambda: total("filter", "stage_events_in_total") == 41, "the last commit to be counted")
-    assert [total(stage, "stage_events_in_total") for stage in stages] == [41, 41, 41, 41]
-    assert [total(stage, "stage_events_out_total") for stage in stages] == [41, 41, 41, 30]
+
+    def counts(name):
+        return [total(stage, name) for stage in stages]
+
+    wait_until(lambda: min(counts("stage_events_in_total")) >= 41, "each stage's last commit to be counted")
+    assert counts("stage_events_in_total") == [41, 41, 41, 41]
+    assert counts("stage_events_out_total") == [41, 41, 41, 30]
     assert total("filter", "stage_duplicates_total", flow="all") == 10
     assert total("filter", "stage_dead_letters_total") == 1
     for stage in stages:
@@ -102,11 +106,19 @@ def test_reading_and_changing_need_the_token(on_embedded):
 
 
 def test_the_embedded_log_frees_what_has_expired_and_still_drops_repeats(on_embedded):
-    install = on_embedded(retention="2s").start()
+    install = on_embedded().start()
+
+    def retain(time):
+        install.stop()
+        install.configure(retention=time)
+        install.start()
+
     old = install.send(tracks(100))
     assert_once(install.delivered(), old)
+    retain("2s")
     wait_until(lambda: install.queue() == [], "the queue to expire")
 
+    retain("1h")
     new = install.send(tracks(10))
     install.send(old)
     assert_once(install.delivered(), new)

@@ -1,7 +1,6 @@
 """Raising a flow's `partitions` splits its filter, and no fingerprint is forgotten."""
 
 import itertools
-import json
 
 from harness.events import assert_once
 from harness.install import ALL
@@ -25,7 +24,7 @@ def test_splits_under_load_with_resends_forget_nothing(on_each):
 
     remembered = [install.node("filter").metric("oncelog_dedup_fingerprints", task=f"filter.all.{n}") for n in range(8)]
     assert min(remembered) > 0
-    audit = json.loads(install.run("audit", "--deep", "--json").stdout)
+    audit = install.complete_audit("--deep")
     assert audit["status"] == "balanced"
     [balance] = [flow for flow in audit["flows"] if flow["flow"] == "all"]
     assert int(balance["duplicates"]) > int(balance["delivered"]) == len(senders.acknowledged)

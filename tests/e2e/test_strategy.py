@@ -52,7 +52,7 @@ def grpcurl(*arguments):
 def test_an_empty_request_takes_all_from_now_on_as_typed_events(start):
     install, strategy = start()
     install.send(tracks(3))
-    install.settle()
+    wait_until(lambda: sum(strategy.node.samples("oncelog_strategy_events_read_total")) == 3, "the feed")
     subscriber = strategy.subscribe()
     properties = {"id": 2**63 - 1, "big": 2**64 - 1, "price": 9.5, "tags": ["é", None], "new": True}
     sent = install.send([track("Order Completed", anonymousId="a", properties=properties, context={"app": {"v": "7"}})])
@@ -252,14 +252,19 @@ def test_access_bounds_its_followers(on_embedded):
             follower.kill()
 
 
-def test_grpcurl_works(start):
+def test_grpcurl_works(start, tmp_path):
     install, strategy = start()
     assert "SERVING" in grpcurl(strategy.address, "grpc.health.v1.Health/Check").stdout
     cursor = strategy.subscribe().close()
     [event] = install.send(tracks(1))
     data = json.dumps({"cursor": cursor})
-    call = grpcurl("-max-time", "2", "-d", data, strategy.address, "oncelog.v1.Strategy/Subscribe")
-    assert event["messageId"] in call.stdout, call.stderr
+    call = ["grpcurl", "-plaintext", "-d", data, strategy.address, "oncelog.v1.Strategy/Subscribe"]
+    client = Process(call, tmp_path / "grpcurl.log")
+    client.launch()
+    try:
+        client.wait_until(lambda: event["messageId"] in client.log(), "the event")
+    finally:
+        client.kill()
 
 
 @pytest.mark.parametrize(

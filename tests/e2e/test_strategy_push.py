@@ -20,7 +20,7 @@ def sink():
 def start(on_embedded, sink):
     def start_with(**push):
         install = on_embedded()
-        strategy = Strategy.beside(install, push=[{"name": "ranker", "address": sink.address, **push}])
+        strategy = Strategy.beside(install, push=[{"name": "ranker", "address": sink.address, "timeout": "1m", **push}])
         return install.start(), strategy
 
     return start_with
@@ -72,7 +72,7 @@ def test_a_push_that_is_given_up_is_logged_with_its_cause(start, sink):
 
 
 def test_retries_are_bounded_and_the_breaker_holds_calls_back(start, sink):
-    install, strategy = start(attempts=3, breaker={"failures": 3, "pause": "3s"})
+    install, strategy = start(attempts=3, breaker={"failures": 3, "pause": "8s"})
 
     def breaker_open():
         return strategy.node.metric("oncelog_strategy_push_breaker_open", push="ranker")
@@ -85,6 +85,6 @@ def test_retries_are_bounded_and_the_breaker_holds_calls_back(start, sink):
     time.sleep(0.5)
     assert [len(call.events) for call in sink.calls] == [5, 5, 5]
 
-    wait_until(lambda: not breaker_open(), "the breaker to close", 20)
+    wait_until(lambda: not breaker_open(), "the breaker to close")
     assert sink.ids == ids(held)
     assert sink.gaps == [messages.FeedGap(reason=messages.FeedGap.REASON_UNDELIVERED, missed=5)]

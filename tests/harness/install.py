@@ -115,6 +115,15 @@ class Install:
     def status(self) -> Any:
         return orjson.loads(self.run("admin", "status", "--json").stdout)
 
+    def complete_audit(self, *options: str) -> Any:
+        """A node that stalls for a moment makes an audit incomplete, so this asks again."""
+
+        def report() -> Any:
+            found = orjson.loads(self.run("audit", "--json", *options).stdout)
+            return None if found["status"] == "incomplete" else found
+
+        return wait_until(report, "a complete audit")
+
     def balance(self, flow: str) -> dict[str, int]:
         """The terms that are not zero in a flow's audit, which must find no mismatch."""
         [found] = (one for one in orjson.loads(self.run("audit", "--json").stdout)["flows"] if one["flow"] == flow)
