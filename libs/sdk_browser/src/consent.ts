@@ -25,7 +25,9 @@ export function currentEra(): number {
 /** Tells the rows from before the last opt-out. Their deletion may run late, or be cut short. */
 export function erasedTest(): (row: Row) => boolean {
   const era = currentEra();
-  return (row) => row.era < era;
+  // Other tabs cannot know of a choice that could not be stored, so their later rows lack its era.
+  const until = shared.wasRefused(CHOICE) ? era : Infinity;
+  return (row) => row.era < era && row.time <= until;
 }
 
 export function noteOptOut(): void {

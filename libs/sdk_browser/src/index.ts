@@ -65,7 +65,7 @@ export function createClient(options: Options): Client {
   const restartOnNewConsent = () => {
     const before = known;
     known = consent();
-    if (known !== undefined && known !== before) pages.restart();
+    if (known !== undefined && known > (before ?? -1)) pages.restart();
   };
   // A page from the back/forward cache is entered anew, and only then hears of an opt-in that it missed.
   listen("pageshow", (event: PageTransitionEvent) => event.persisted && (known = consent()));

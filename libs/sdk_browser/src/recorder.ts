@@ -83,6 +83,7 @@ export class Recorder implements Sink {
 
   enter(visit: Visit, properties: Properties = {}): void {
     if (isOptedOut()) return;
+    this.heedChoice();
     this.view.pause();
     this.view = this.newView(visit);
     this.entered = true;

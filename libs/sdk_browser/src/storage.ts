@@ -23,6 +23,11 @@ class Store {
     return value;
   }
 
+  /** Whether only this page has the value. */
+  wasRefused(key: string): boolean {
+    return this.refused.has(key);
+  }
+
   remove(key: string): void {
     this.refused.delete(key);
     this.attempt((area) => area.removeItem(PREFIX + key));

@@ -357,12 +357,13 @@ def test_a_cached_page_that_missed_an_opt_out_and_the_opt_in_sends_nothing_from_
     site.arrives("Private")
     site.run("oncelog.optOut(); oncelog.optIn()")
     site.arrives("$page", 3)
-    since = len(gate.stored)
+    since = len(gate.uploads)
     site.run("history.back()")
     site.arrives("Restored")
     site.run("oncelog.track('Settled')")
     site.arrives("Settled")
-    assert device not in json.dumps(gate.stored[since:])
+    # The beacon of its leaving may come at any time.
+    assert device not in json.dumps([upload.events for upload in gate.uploads[since:] if "beacon" not in upload.path])
 
 
 def test_rows_that_outlive_their_erasure_are_deleted_unsent(gate, site, browser):
