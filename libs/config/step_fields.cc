@@ -65,6 +65,10 @@ absl::Status CheckRenaming(std::string_view from, std::string_view to) {
   return absl::InvalidArgumentError("inside a list, a field can move only within its element, as a[*].x to a[*].y");
 }
 
+bool Covers(const condition::Path& outer, const condition::Path& inner) {
+  return std::ranges::mismatch(outer, inner, IsSamePart).in1 == outer.end();
+}
+
 std::string ToJson(const Node& node) {
   static const RE2 kBare(R"(true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)");
   if (node.kind == Node::Kind::kNothing) return "null";

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/status.h"
+#include "condition/subject.h"
 #include "config/document.h"
 
 namespace oncelog::config {
@@ -16,6 +17,9 @@ absl::Status CheckChangeableFields(std::string_view text);
 absl::Status CheckOneChangeableField(std::string_view text);
 // The message is a whole phrase.
 absl::Status CheckRenaming(std::string_view from, std::string_view to);
+
+// Whether `inner` is `outer`, or lies within it.
+bool Covers(const condition::Path& outer, const condition::Path& inner);
 
 // A plain scalar that JSON would take for a number or a boolean is one, and keeps its digits.
 std::string ToJson(const Node& node);

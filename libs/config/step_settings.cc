@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "config/join.h"
+#include "config/join_key.h"
 #include "config/rules.h"
 #include "config/settings.h"
 #include "config/step_fields.h"
@@ -233,27 +234,6 @@ class StepReader {
   Step& step_;
   std::string_view kind_;
 };
-
-bool LeavesOut(const step::Pick& pick, const std::string& field) {
-  const auto top = [](const std::string& text) { return text.substr(0, text.find_first_of(".[")); };
-  return !step::IsFixed(field) && field != "event" && !std::ranges::contains(pick.fields, top(field), top);
-}
-
-// The join's table is kept from events as they came, so such a key would silently match nothing.
-bool LosesKeyBeforeJoin(const Steps& steps, const Join& join) {
-  bool left_out = false;
-  for (const Step& one : steps.list) {
-    if (std::holds_alternative<step::JoinPlace>(one.action)) break;
-    if (const auto* conceal = std::get_if<step::Conceal>(&one.action)) {
-      if (one.only_if.empty() && std::ranges::contains(conceal->fields, join.key)) return true;
-    } else if (const auto* pick = std::get_if<step::Pick>(&one.action)) {
-      left_out |= one.only_if.empty() && LeavesOut(*pick, join.key);
-    } else if (!std::holds_alternative<step::Choose>(one.action)) {
-      left_out = false;  // It may set the key anew.
-    }
-  }
-  return left_out;
-}
 
 void DeclareFlowTest(Section& section, FlowTest& test) {
   section.Require("name");

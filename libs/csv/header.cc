@@ -33,22 +33,24 @@ HeaderCells HeaderIn(std::string_view line, std::span<const std::string> expecte
   return best;
 }
 
-// A row may hold a column's name as a value, so it displaces only what has a single cell, or is set off by empty rows.
+// A row may hold a column's name as a value. So a line displaces only one of a single cell, or one that empty rows
+// set off and that has fewer names or spells the expected one less exactly.
 std::uint64_t CountTitleLines(std::string_view file, std::span<const std::string> expected) {
   Lines lines;
   lines.Append(file.substr(0, kMiB));
   lines.End();
   std::uint64_t header_line = 0;
-  std::ptrdiff_t header_names = 0;
+  std::pair<std::ptrdiff_t, bool> header_rank;
   std::uint64_t filled_line = 0;
   for (auto line = lines.Next(); line && line->number <= kHeaderLineMax; line = lines.Next()) {
     if (line->text.find_first_not_of(",;\t| ") == std::string_view::npos) continue;
-    const std::ptrdiff_t names = std::ranges::count(HeaderIn(line->text, expected).cells, false, &std::string::empty);
+    const std::vector<std::string> cells = HeaderIn(line->text, expected).cells;
+    const std::ptrdiff_t names = std::ranges::count(cells, false, &std::string::empty);
+    const std::pair rank(names, std::ranges::find_first_of(cells, expected) != cells.end());
     const bool is_set_off = filled_line == header_line && line->number > header_line + 1;
-    if (names > 0 &&
-        (header_line == 0 || (names > 1 && (header_names == 1 || (is_set_off && names >= header_names))))) {
+    if (rank > header_rank && (header_rank.first <= 1 || is_set_off)) {
       header_line = line->number;
-      header_names = names;
+      header_rank = rank;
     }
     filled_line = line->number;
   }

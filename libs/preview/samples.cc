@@ -11,7 +11,19 @@
 namespace oncelog::preview {
 namespace {
 
-bool Closes(char letter) { return letter == '}' || letter == ']'; }
+// How many more brackets a line of JSON opens than it closes.
+int DepthOf(std::string_view line) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char letter = line[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_string = !in_string;
+    if (!in_string && (letter == '{' || letter == '[')) ++depth;
+    if (!in_string && (letter == '}' || letter == ']')) --depth;
+  }
+  return depth;
+}
 
 absl::Status AddSamples(std::vector<Sample>& samples, Sample value) {
   if (!value.json.starts_with('[')) {
@@ -45,16 +57,15 @@ absl::StatusOr<std::vector<Sample>> SplitSamples(std::string_view file_bytes) {
   lines.End();
   std::vector<Sample> samples;
   Sample value;
+  int depth = 0;
   while (const std::optional<csv::Line> line = lines.Next()) {
     if (line->cut) return absl::OutOfRangeError(absl::StrCat("line ", line->number, " has over 4 MiB"));
     const std::string_view text = absl::StripAsciiWhitespace(line->text);
     if (text.empty()) continue;
-    const bool begins = value.json.empty();
-    if (begins) value.place = absl::StrCat("line ", line->number);
+    if (value.json.empty()) value.place = absl::StrCat("line ", line->number);
     value.json += text;
-    if (begins ? Closes(text.back()) : Closes(line->text.front()) && text.size() == 1) {
-      RETURN_IF_ERROR(AddSamples(samples, std::exchange(value, {})));
-    }
+    depth = std::max(depth + DepthOf(text), 0);
+    if (depth == 0) RETURN_IF_ERROR(AddSamples(samples, std::exchange(value, {})));
   }
   if (!value.json.empty()) RETURN_IF_ERROR(AddSamples(samples, std::move(value)));
   return samples;

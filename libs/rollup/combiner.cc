@@ -22,6 +22,12 @@ condition::Path PathOf(const std::string& field) {
   return field.empty() || field == config::kUserField ? condition::Path() : *condition::ParsePath(field);
 }
 
+// 1.0 and 1 are one number, as are -0 and 0. Nothing if the text as written will do.
+std::optional<std::string> Respelled(condition::Value value) {
+  const bool may_differ = value.kind == Kind::kNumber && value.text.find_first_of(".eE-") != std::string_view::npos;
+  return (may_differ ? Decimal::Parse(value.text) : std::nullopt).transform(&Decimal::ToString);
+}
+
 }  // namespace
 
 Combiner::Combiner(const Plan& plan) : plan_(plan) {
@@ -88,13 +94,9 @@ void Combiner::AppendGroup(std::string& key) {
   std::string kinds;
   for (const condition::Path& field : by_) {
     const condition::Value value = Read(field);
-    // 1.0 and 1 are one number, as are -0 and 0.
-    const bool respell = value.kind == Kind::kNumber && value.text.find_first_of(".eE-") != std::string_view::npos;
-    if (const std::optional<Decimal> number = respell ? Decimal::Parse(value.text) : std::nullopt) {
-      AppendGroupText(key, number->ToString());
-    } else {
-      AppendGroupText(key, value.kind == Kind::kNull ? "null" : value.text);
-    }
+    const std::optional<std::string> number = Respelled(value);
+    const std::string_view written = value.kind == Kind::kNull ? "null" : value.text;
+    AppendGroupText(key, number ? *number : written);
     // An object keeps its line breaks, and a cut one is no JSON, so both become strings.
     AppendGroupKind(kinds,
                     value.kind == Kind::kString || value.kind == Kind::kContainer || value.text.size() > kTextBytesMax);
@@ -109,7 +111,8 @@ void Combiner::AddMeasure(int number, Pending& pending) {
   if (value.kind == Kind::kNull) return;
   if (measure.has_members()) {
     scratch_.assign(1, static_cast<char>(number));
-    AppendBounded(scratch_, value.text);
+    const std::optional<std::string> respelled = Respelled(value);
+    AppendBounded(scratch_, respelled ? *respelled : value.text);
     if (++pending.members[scratch_] == 1) bytes_ += kMemberBytes + scratch_.size();
     return;
   }

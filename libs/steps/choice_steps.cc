@@ -18,7 +18,7 @@ Loaded LoadStep(const config::step::Sample& settings, const config::Flow& /*flow
   const std::uint64_t seed = StableHash("sample " + settings.salt);
   const auto by = settings.by.empty() ? std::nullopt : std::make_optional<Field>(settings.by);
   return Applying([kept_below, seed, by](Record& record) {
-    std::string_view drawn = by ? record.Text(*by).value_or("") : record.User();
+    std::string_view drawn = by ? record.Key(*by).value_or("") : record.User();
     if (drawn.empty()) drawn = BytesOf(record.item().entry.fingerprint);
     if (StableHash(drawn, seed) >> (64 - kDrawBits) >= kept_below) record.Drop();
   });

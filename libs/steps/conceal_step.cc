@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
+#include "config/step_fields.h"
 #include "steps/step.h"
 
 namespace oncelog::steps {
@@ -94,9 +95,9 @@ std::vector<condition::Path> NamesOf(const condition::Path& path, std::span<cons
     for (const condition::Path& name : auto(names)) {
       for (const auto& [from, to] : rename->targets) {
         const condition::Path target = Field(to).path;
-        if (!Spell(name).starts_with(Spell(target))) continue;
-        condition::Path& old = names.emplace_back(Field(from).path);
-        old.insert(old.end(), name.begin() + std::ssize(target), name.end());
+        if (!config::Covers(target, name) && !config::Covers(name, target)) continue;
+        std::ranges::copy(name | std::views::drop(target.size()),
+                          std::back_inserter(names.emplace_back(Field(from).path)));
       }
     }
   }

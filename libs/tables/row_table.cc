@@ -64,7 +64,10 @@ absl::Status RowTable::Add(std::string_view key, std::string_view plain_key, App
   auto* copy = static_cast<char*>(arena_.allocate(row_.size(), 1));
   const std::string_view kept(copy, row_.copy(copy, row_.size()));
   const std::string_view json = kept.substr(key.size(), json_bytes);
-  if (plain_key != key) by_plain_key_.try_emplace(kept.substr(key.size() + json_bytes), json);
+  if (plain_key != key) {
+    std::string_view& found = by_plain_key_.try_emplace(kept.substr(key.size() + json_bytes), json).first->second;
+    if (found != json) found = {};  // It could mean either row.
+  }
   key = kept.substr(0, key.size());
   if (rows_.try_emplace(key, json).first->second == json) return absl::OkStatus();
   return absl::InvalidArgumentError("an earlier row has the same key, and other values");

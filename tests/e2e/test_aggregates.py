@@ -60,6 +60,12 @@ def test_visits_on_the_embedded_log(on_embedded):
     install.run("audit")
 
 
+def test_a_number_is_one_value_however_it_is_written(on_embedded):
+    install = on_embedded(aggregates=[VISITS | {"values": {"n": "distinct(properties.id)"}}]).start()
+    install.send([track(properties={"id": value}) for value in (7, 7.0, "7", 7.5)])
+    assert [row["values"] for row in settled_rows(install.node("aggregate"), "visits")] == [{"n": 2}]
+
+
 def test_any_copy_on_kafka_gives_the_whole_answer(on_kafka):
     install = on_kafka(aggregates=[VISITS])
     first, second = install.add("aggregate"), install.add("aggregate")

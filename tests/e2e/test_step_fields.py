@@ -65,6 +65,12 @@ def test_sampling_keeps_whole_users_and_a_smaller_sample_is_inside_a_larger(tmp_
     assert len(users(percent=50, by="event")) in (0, 4000)
 
 
+def test_a_sample_draws_a_number_however_it_is_written(tmp_path):
+    events = [track(properties={"id": spell(number)}) for number in range(40) for spell in (int, float)]
+    records = preview(tmp_path, [{"sample": {"percent": 50, "by": "properties.id"}}], events).records
+    assert 0 < len(records) == 2 * len({record["properties"]["id"] for record in records}) < 80
+
+
 def test_pick_keeps_the_named_fields_and_what_the_record_is(tmp_path):
     event = track(properties={"a": {"x": 1, "y": 2}, "b": 3, "items": [{"sku": "s", "n": 1}, {"n": 2}]})
     steps = [{"pick": ["properties", "userId"]}, {"pick": ["properties.a.x", "properties.items[*].sku", "absent.x"]}]
@@ -152,13 +158,14 @@ def test_a_copy_among_the_traits_goes_though_it_differs_or_stands_alone(tmp_path
     assert "private" not in "".join(result.lines).lower()
 
 
-def test_a_value_that_was_renamed_or_respelled_is_concealed_where_it_was_before(tmp_path):
+@pytest.mark.parametrize("field", ["person.emailHash", "person"])
+def test_a_value_that_was_renamed_or_respelled_is_concealed_where_it_was_before(tmp_path, field):
     mail = "Private@Example.com"
     steps = [
         {"rename": {"traits": "person"}},
         {"rename": {"person.email": "person.emailHash"}},
         {"normalise": {"userId": "lower"}},
-        hashing("person.emailHash", "userId"),
+        hashing(field, "userId"),
     ]
     identify = {"type": "identify", "userId": "u", "context": {"traits": {"email": mail}}}
     result = preview(tmp_path, steps, [identify, track(userId=mail, messageId=f"{mail}-17")])

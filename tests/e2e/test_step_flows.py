@@ -36,11 +36,16 @@ def test_every_mistake_is_reported_with_its_line_and_no_secret(tmp_path):
     assert "hunter2" not in complaint
 
 
-@pytest.mark.parametrize("step", [{"hash": {"fields": ["userId"], "secret": SECRET}}, {"pick": ["properties"]}])
+@pytest.mark.parametrize(
+    "step",
+    [{"hash": {"fields": ["properties.id"], "secret": SECRET}}, {"remove": ["properties"]}, {"pick": ["properties.a"]}],
+)
 def test_a_joins_key_cannot_be_lost_before_it(tmp_path, step):
-    steps = [step, {"join": {"into": "viewer"}}]
-    assert "the join needs userId as it came" in check(tmp_path, [{"name": "f", "steps": steps}], status=1).stderr
-    check(tmp_path, [{"name": "f", "steps": steps[::-1]}])
+    join = {"join": {"key": "properties.id", "into": "viewer"}}
+    refusal = check(tmp_path, [{"name": "f", "steps": [step, {"truncate_ip": {}}, join]}], status=1).stderr
+    assert "the join needs properties.id as it came" in refusal
+    check(tmp_path, [{"name": "f", "steps": [join, step]}])
+    check(tmp_path, [{"name": "f", "steps": [step, {"rename": {"event": "properties.id"}}, join]}])
 
 
 def test_a_join_finds_a_whole_number_however_it_is_written(tmp_path):
@@ -77,6 +82,7 @@ def test_sample_events_in_every_usual_form(tmp_path):
         "\ufeff" + "\r\n\r\n".join(map(json.dumps, events)),
         "\n".join(json.dumps(event, indent=2) for event in events),
         json.dumps(events, indent=2),
+        "[" + "\n,".join(map(json.dumps, events)) + "\n]",
         json.dumps({"batch": events}),
         "\n".join(records),
     ]

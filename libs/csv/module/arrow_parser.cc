@@ -11,7 +11,9 @@ namespace {
 // Arrow takes quotes after a space, as in `7, "A"`, for text.
 void Unquote(std::string& cell) {
   if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return;
-  cell = absl::StrReplaceAll(std::string_view(cell).substr(1, cell.size() - 2), {{"\"\"", "\""}});
+  const std::string_view inside = std::string_view(cell).substr(1, cell.size() - 2);
+  if (absl::StrReplaceAll(inside, {{R"("")", ""}}).contains('"')) return;
+  cell = absl::StrReplaceAll(inside, {{R"("")", R"(")"}});
 }
 
 bool SplitRows(std::string_view text, char separator, std::span<std::vector<std::string>> rows) {

@@ -61,6 +61,10 @@ TEST_CASE("a file gives the same rows however it was saved, and however its byte
   }
 }
 
+TEST_CASE("quotes after a space are text unless they enclose the whole cell") {
+  CHECK(Rows("user_id,n\n1, \"a\"\"b\"\n2, \"a\" or \"b\"\n", 1000) == Texts{"1/a\"b", R"(2/"a" or "b")"});
+}
+
 TEST_CASE("a broken row is named by its line, and harms no other") {
   const std::string file = absl::StrCat("user_id,n\n1\n2,b,c\n3,\xE4\n\"4,d\n5,e\n6,\"f\",\"\"\n7,",
                                         std::string(kLineBytesMax, 'x'), "\n8,\"g\n9,h\n");
