@@ -25,8 +25,10 @@ std::string PlainKey(std::string_view key, char separator) {
   static const RE2 kMarks(R"([.,'\pZ])");
   std::string plain(key);
   if (std::ranges::all_of(key, absl::ascii_isalnum)) return plain;
-  if (std::string_view formula, bare; RE2::FullMatch(key, kWrapped, &formula, &bare))
+  const bool may_be_wrapped = !absl::ascii_isalnum(key.front()) || !absl::ascii_isalnum(key.back());
+  if (std::string_view formula, bare; may_be_wrapped && RE2::FullMatch(key, kWrapped, &formula, &bare)) {
     plain = absl::StrCat(formula, bare);
+  }
   const bool has_decimal_comma = separator == ';';
   if (RE2::FullMatch(plain, has_decimal_comma ? kGroupedWithPoints : kGroupedWithCommas)) {
     plain = plain.substr(0, plain.find(has_decimal_comma ? ',' : '.'));
