@@ -1,5 +1,6 @@
 #include "stream/kafka.h"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <thread>
@@ -12,6 +13,10 @@ namespace oncelog::stream {
 namespace {
 
 constexpr int kLeaderTimeoutMs = 3'000;
+// A new topic, or one whose leader has just moved, answers so for a moment.
+constexpr std::array kLeaderIsNew = {RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION, RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE,
+                                     RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE, RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH,
+                                     RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH};
 
 class KafkaLog final : public Log {
  public:
@@ -38,14 +43,12 @@ class KafkaLog final : public Log {
     std::int64_t oldest = 0;
     std::int64_t end = 0;
     const std::string action = absl::StrCat("cannot find the end of ", topic, "/", partition.index);
-    // A new topic, or one whose leader has just moved, refuses for a moment.
     for (int tries = 1;; ++tries) {
       RETURN_IF_ERROR(While(action, RefreshLeaders(topic).status()));
       const auto code =
           rd_kafka_query_watermark_offsets(Admin(), topic.c_str(), partition.index, &oldest, &end, kLeaderTimeoutMs);
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return Bounds{.oldest = Offset{oldest}, .end = Offset{end}};
-      if (code != RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || tries == 30)
-        return While(action, kafka::ToStatus(code));
+      if (!std::ranges::contains(kLeaderIsNew, code) || tries == 30) return While(action, kafka::ToStatus(code));
       std::this_thread::sleep_for(100ms);
     }
   }

@@ -1,4 +1,5 @@
 import shutil
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,15 @@ class NamedInstall(Install):
 
     def command(self, *arguments: str) -> Command:
         return [self._binary, *super().command(*arguments)[1:]]
+
+    def watermarks(self) -> dict[str, datetime]:
+        """None while a broker that has just come back keeps `admin status` from an answer."""
+        try:
+            return super().watermarks()
+        except AssertionError as error:
+            if "cannot reach Kafka" not in str(error):
+                raise
+            return {}
 
     def named(self, name: str) -> Node:
         return next(node for node in self.nodes if name_of(node) == name)

@@ -1,3 +1,6 @@
+#include <librdkafka/rdkafka.h>
+#include <librdkafka/rdkafka_mock.h>
+
 #include <cstdlib>
 #include <semaphore>
 
@@ -35,6 +38,19 @@ TEST_CASE("a client whose end hangs is left behind, and holds nobody up") {
   kafka::DestroyOrAbandon(std::move(client));
   may_end.release();
   CHECK(has_ended.try_acquire_for(60s));
+}
+
+TEST_CASE("the end of a partition is found though its new leader refuses at first") {
+  constexpr std::int16_t kListOffsetsApiKey = 2;
+  const kafka::Client host = Must(kafka::MakeClient({}, {.type = RD_KAFKA_PRODUCER}));
+  const kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> cluster(
+      rd_kafka_mock_cluster_new(host.get(), 1));
+  Must(kafka::ToStatus(rd_kafka_mock_topic_create(cluster.get(), "new.events", 1, 1)));
+  const std::vector refusals(8, RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE);
+  rd_kafka_mock_push_request_errors_array(cluster.get(), kListOffsetsApiKey, refusals.size(), refusals.data());
+  const auto log = Must(OpenKafka(
+      {.topic_prefix = "new", .client = {{"bootstrap.servers", rd_kafka_mock_cluster_bootstraps(cluster.get())}}}));
+  CHECK(Must(log->GetBounds({.stream = "events"})).end == Offset{0});
 }
 
 TEST_CASE("a scan waits out a dead writer's open transaction, and finds what was committed behind it") {
