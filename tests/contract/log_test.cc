@@ -69,10 +69,13 @@ class Backend {
   std::unique_ptr<Log> log_;
 };
 
-#define ON_EACH_BACKEND()                                           \
-  const std::string kind = GENERATE("memory", "embedded", "kafka"); \
-  CAPTURE(kind);                                                    \
+#define ON_BACKENDS(...)                          \
+  const std::string kind = GENERATE(__VA_ARGS__); \
+  CAPTURE(kind);                                  \
   Backend backend(kind)
+#define ON_EACH_BACKEND() ON_BACKENDS("memory", "embedded", "kafka")
+// The log in memory is for one thread.
+#define ON_THREAD_SAFE_BACKENDS() ON_BACKENDS("embedded", "kafka")
 
 TEST_CASE("a transaction spans partitions, keeps their order, and lasts") {
   ON_EACH_BACKEND();
@@ -195,7 +198,7 @@ TEST_CASE("a partition that is added later disturbs none that is being read") {
 }
 
 TEST_CASE("readers of a shared tail each get every record once, however far they fall behind") {
-  ON_EACH_BACKEND();
+  ON_THREAD_SAFE_BACKENDS();
   const auto tail = SharedTail::Start(backend.log());
   tail->KeepAtMost(100 * kKiB);
   const auto writer = Must(backend.log().OpenWriter("writer"));
@@ -225,7 +228,7 @@ TEST_CASE("readers of a shared tail each get every record once, however far they
 }
 
 TEST_CASE("readers that keep up with a shared tail get the very same bytes") {
-  ON_EACH_BACKEND();
+  ON_THREAD_SAFE_BACKENDS();
   const auto tail = SharedTail::Start(backend.log());
   tail->KeepAtMost(kMiB);
   const std::array readers = {tail->OpenReader(), tail->OpenReader()};
@@ -245,7 +248,7 @@ TEST_CASE("readers that keep up with a shared tail get the very same bytes") {
 }
 
 TEST_CASE("one reader's trouble with a shared tail stays its own") {
-  ON_EACH_BACKEND();
+  ON_THREAD_SAFE_BACKENDS();
   const auto tail = SharedTail::Start(backend.log());
   tail->KeepAtMost(kMiB);
   const auto sound = tail->OpenReader();
