@@ -4,14 +4,13 @@ import argparse
 import itertools
 import os
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
 from bench.inputs import INPUTS, Input
+from bench.installs import broker_if, new_install, servers_cpu_seconds
 from bench.report import markdown
 from harness import aggregates
 from harness.archive import Archive
@@ -105,8 +104,7 @@ class Tour:
         return 1e6 * (self._cpu_seconds() - before) / events
 
     def _cpu_seconds(self) -> float:
-        servers = [*self._install.nodes, *([self._broker] if self._broker else [])]
-        return self._commands_cpu + sum(server.cpu_seconds() for server in servers if server.running)
+        return self._commands_cpu + servers_cpu_seconds(self._install, self._broker)
 
     # The harness's own polling runs commands too, which must not count.
     def _command(self, *arguments: str, status: int = 0) -> float:
@@ -175,14 +173,8 @@ class Tour:
 
 
 def measure(kind: Input, events: list[Event], broker: Broker | None, hook: str) -> dict[str, float]:
-    settings: Settings = {"watermark_interval": "1s", "access": {"feed": {"keep": "2GiB"}}}
-    if broker:
-        settings["kafka"] = {"unsafe_skip_broker_sync": True}
-    with (
-        tempfile.TemporaryDirectory(prefix="oncelog-bench-") as name,
-        Install(Path(name), broker.cluster if broker else None, settings) as install,
-    ):
-        file = Path(name) / "events.jsonl"
+    with new_install(broker, {"access": {"feed": {"keep": "2GiB"}}}) as install:
+        file = install.folder / "events.jsonl"
         with file.open("wb") as out:
             out.writelines(line + b"\n" for line in kind.lines(events))
         distinct = kind.distinct(events)
@@ -200,14 +192,10 @@ def main() -> None:
     if not kinds:
         parser.error(f"the inputs are: {', '.join(kind.name for kind in INPUTS)}")
 
-    with ExitStack() as stack:
-        hook = stack.enter_context(LocalServer(Discard)).url
-        broker = None
-        if args.kafka:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="oncelog-bench-"))
-            broker = stack.enter_context(Broker(Path(folder)))
-            measure(INPUTS[0], events, broker, hook)  # Or the first column would pay for the JVM's compiling.
-        columns = [measure(kind, events, broker, hook) for kind in kinds]
+    with LocalServer(Discard) as hook, broker_if(args.kafka) as broker:
+        if broker:
+            measure(INPUTS[0], events, broker, hook.url)  # Or the first column would pay for the JVM's compiling.
+        columns = [measure(kind, events, broker, hook.url) for kind in kinds]
     rows = [[title, *(f"{column[title]:.1f}" for column in columns)] for title in columns[0]]
     print(markdown([["µs an event", *(kind.name for kind in kinds)], *rows]))
 

@@ -7,16 +7,15 @@ import itertools
 import resource
 import socket
 import ssl
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import orjson
 
 from bench.inputs import INPUTS, Input
+from bench.installs import broker_if, new_install, servers_cpu_seconds
 from bench.report import markdown
 from harness.certificate import self_signed
 from harness.client import basic_auth, batch_body, exchange
@@ -53,16 +52,10 @@ CASES = [
 
 @contextmanager
 def started(case: Case, broker: Broker | None) -> Iterator[Install]:
-    with tempfile.TemporaryDirectory(prefix="oncelog-bench-") as name:
-        settings = case.settings
+    with new_install(broker, case.settings) as install:
         if case.tls:
-            settings = settings | {"access": {"https": free_address(), "tls": self_signed(Path(name))}}
-        if broker:
-            settings = settings | {"kafka": {"unsafe_skip_broker_sync": True}}
-        with Install(
-            Path(name), broker.cluster if broker else None, settings | {"watermark_interval": "1s"}
-        ) as install:
-            yield install.start()
+            install.configure(access={"https": free_address(), "tls": self_signed(install.folder)})
+        yield install.start()
 
 
 def connect(case: Case, install: Install) -> http.client.HTTPConnection:
@@ -91,20 +84,16 @@ def send(case: Case, install: Install, bodies: Iterable[bytes]) -> None:
             list(pool.map(lambda pair: post(*pair), turn))
 
 
-def cpu_seconds(install: Install, broker: Broker | None) -> float:
-    return sum(node.cpu_seconds() for node in install.nodes) + (broker.cpu_seconds() if broker else 0)
-
-
 def measure(cases: list[Case], events: list[Event], broker: Broker | None) -> str:
     rows = [["", "Events", "Bytes each", "CPU each, µs", "Times the usual", "Peak MiB"]]
     usual = 0.0
     for case in cases:
         with started(case, broker) as install:
-            before = cpu_seconds(install, broker)
+            before = servers_cpu_seconds(install, broker)
             send(case, install, map(batch_body, itertools.batched(case.lines(events), 100, strict=False)))
             install.settle(timeout=300)
             count = case.distinct(events) * case.copies
-            each = 1e6 * (cpu_seconds(install, broker) - before) / count
+            each = 1e6 * (servers_cpu_seconds(install, broker) - before) / count
             assert install.balance("all")["delivered"] == count // case.copies
             usual = usual or each
             size = len(orjson.dumps(case.change(1, events[1])))
@@ -124,11 +113,8 @@ def main() -> None:
     usual, *others = CASES
     cases = [usual, *(case for case in others if not args.only or any(word in case.name for word in args.only))]
 
-    with ExitStack() as stack:
-        broker = None
-        if args.kafka:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="oncelog-bench-"))
-            broker = stack.enter_context(Broker(Path(folder)))
+    with broker_if(args.kafka) as broker:
+        if broker:
             measure([usual] * 4, events, broker)  # Or the first rows would pay for the JVM's compiling.
         print(measure(cases, events, broker))
 
